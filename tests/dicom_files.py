@@ -1,0 +1,36 @@
+"""Small DICOM photographs for tests."""
+
+import io
+
+import pydicom
+from PIL import Image
+from pydicom import uid
+from pydicom.encaps import encapsulate
+
+
+def make_dicom(pixels, *, photometric="RGB", bits=8, **tags):
+    dataset = pydicom.Dataset()
+    dataset.file_meta = pydicom.dataset.FileMetaDataset()
+    dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
+    dataset.SOPClassUID = uid.OphthalmicPhotography8BitImageStorage
+    dataset.StudyInstanceUID, dataset.SeriesInstanceUID = uid.generate_uid(), uid.generate_uid()
+    dataset.set_pixel_data(pixels, photometric, bits)
+    dataset.update(tags)
+    return dataset
+
+
+def as_jpeg_baseline(dataset):
+    """Recode as most cameras send it: JPEG, YBR_FULL_422."""
+    jpeg = io.BytesIO()
+    Image.fromarray(dataset.pixel_array).save(jpeg, "JPEG", quality=95, subsampling="4:2:2")
+    dataset.PixelData = encapsulate([jpeg.getvalue()])
+    dataset["PixelData"].VR = "OB"
+    dataset.PhotometricInterpretation = "YBR_FULL_422"
+    dataset.file_meta.TransferSyntaxUID = uid.JPEGBaseline8Bit
+    return dataset
+
+
+def to_bytes(dataset):
+    file = io.BytesIO()
+    dataset.save_as(file, enforce_file_format=True)
+    return file.getvalue()
