@@ -1,0 +1,58 @@
+"""DICOM files to pixels."""
+
+import warnings
+from typing import BinaryIO
+
+import numpy as np
+import pydicom
+from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
+
+from oculi.errors import UnreadableError
+from oculi.extras import install_hint
+from oculi.images.pixels import Pixels, check_size, to_rgb
+
+# pydicom's warnings about malformed values quote them, and they may be a patient's name or id.
+warnings.filterwarnings("ignore", module="pydicom")
+pydicom.config.logger.disabled = True
+
+
+def read_dataset(file: BinaryIO) -> pydicom.Dataset:
+    """Read the tags, leaving large values on disk, and check that the pixels can be decoded."""
+    dataset = pydicom.dcmread(file, defer_size="1 MB")
+    if "PixelData" not in dataset:
+        raise UnreadableError("This DICOM file holds no pixels: it is a report or raw data, or is truncated")
+    syntax = dataset.file_meta.TransferSyntaxUID
+    try:
+        is_available = get_decoder(syntax).is_available
+    except NotImplementedError:
+        raise UnreadableError(f"No codec exists for the DICOM compression {syntax.name}") from None
+    if not is_available:
+        raise UnreadableError(f"The codec for {syntax.name} is missing. {install_hint('formats')}")
+    return dataset
+
+
+def decode_dicom(file: BinaryIO) -> Pixels:
+    """Decode a single-frame object of any SOP class."""
+    dataset = read_dataset(file)
+    check_size(dataset.Columns, dataset.Rows)
+    frames = int(dataset.get("NumberOfFrames") or 1)
+    if frames > 1:
+        raise UnreadableError(f"This DICOM file holds {frames} frames: it is a volume or series, not a photograph")
+    try:
+        array = pixel_array(dataset)  # turns YBR into RGB
+    except (RuntimeError, ValueError):
+        raise UnreadableError(describe_decoding_failure(dataset)) from None
+    if dataset.PhotometricInterpretation == "PALETTE COLOR":
+        array = apply_color_lut(array, dataset)
+    elif dataset.PhotometricInterpretation == "MONOCHROME1":
+        white = -1 if dataset.PixelRepresentation else 2**dataset.BitsStored - 1
+        array = np.subtract(white, array, dtype=array.dtype)
+    return to_rgb(array)
+
+
+def describe_decoding_failure(dataset: pydicom.Dataset) -> str:
+    """Name the likely cause when the codec rejects the pixel data."""
+    is_compressed = dataset.file_meta.TransferSyntaxUID.is_compressed
+    if is_compressed and "zeiss" in str(dataset.get("Manufacturer", "")).lower():
+        return "Zeiss scrambles the frames of this export: export again as standard DICOM or as a picture"
+    return "The DICOM pixel data is truncated or damaged"
