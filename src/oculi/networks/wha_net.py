@@ -1,0 +1,106 @@
+"""WHA-Net: wavelet convolution, hybrid attention and agent attention for optic disc edema."""
+
+from dataclasses import dataclass
+
+from torch import Tensor, nn
+
+from oculi.errors import OculiError
+from oculi.networks.blocks.agent_mvit import AgentMViT
+from oculi.networks.blocks.convolution import ConvNorm
+from oculi.networks.blocks.inverted_residual import InvertedResidual
+from oculi.networks.blocks.wavelet import WaveletConvolution
+from oculi.networks.classifier import Diagnosis, PooledHead
+
+
+@dataclass(frozen=True)
+class Stage:
+    """`hair` HAIR blocks, `plain` inverted residuals, then an Agent-MViT block if it has `layers`."""
+
+    channels: int
+    stride: int
+    activation: type[nn.Module]
+    expansion: int = 4
+    hair: int = 1
+    plain: int = 0
+    width: int = 0
+    layers: int = 0
+
+    def residuals(self, inputs: int, *, attention: bool) -> list[nn.Module]:
+        return [
+            InvertedResidual(
+                self.channels if index else inputs,
+                self.channels,
+                stride=1 if index else self.stride,
+                expansion=self.expansion,
+                activation=self.activation,
+                attention=attention and index < self.hair,
+            )
+            for index in range(self.hair + self.plain)
+        ]
+
+
+@dataclass(frozen=True)
+class Plan:
+    stem: int
+    stages: tuple[Stage, ...]
+
+    def first_convolution(self) -> ConvNorm:
+        return ConvNorm(3, self.stem, kernel=3, stride=2, activation=self.stages[0].activation)
+
+
+PLANS = {
+    "paper": Plan(
+        stem=16,
+        stages=(
+            Stage(32, 1, nn.SiLU),
+            Stage(48, 2, nn.SiLU, hair=2),
+            Stage(96, 2, nn.SiLU, width=96, layers=2),
+            Stage(160, 2, nn.Hardswish, width=120, layers=4),
+            Stage(160, 2, nn.Hardswish, width=144, layers=3),
+        ),
+    ),
+    # MobileNetV2's widths, repeats and activation, so that its ImageNet weights fit the convolutions.
+    "mobilenet": Plan(
+        stem=32,
+        stages=(
+            Stage(16, 1, nn.ReLU6, expansion=1),
+            Stage(24, 2, nn.ReLU6, expansion=6, plain=1),
+            Stage(32, 2, nn.ReLU6, expansion=6, plain=2, width=48, layers=1),
+            Stage(64, 2, nn.ReLU6, expansion=6, plain=3),
+            Stage(96, 1, nn.ReLU6, expansion=6, plain=2, width=96, layers=1),
+            Stage(160, 2, nn.ReLU6, expansion=6, plain=1, width=128, layers=1),
+        ),
+    ),
+}
+
+
+class WHANet(nn.Module):
+    """Figure 2. `wavelet`, `hair` and `agents` switch off one addition each, for tables 4 and 5."""
+
+    def __init__(
+        self,
+        *,
+        classes: int,
+        size: int,
+        plan: str = "paper",
+        wavelet: bool = True,
+        hair: bool = True,
+        agents: bool = True,
+    ) -> None:
+        super().__init__()
+        if plan not in PLANS:
+            raise OculiError(f"WHA-Net has no plan '{plan}'. Choose from: {', '.join(PLANS)}.")
+        channels, size = PLANS[plan].stem, size // 2
+        blocks: list[nn.Module] = [PLANS[plan].first_convolution()]
+        if wavelet:
+            blocks.append(WaveletConvolution(channels))
+        for stage in PLANS[plan].stages:
+            blocks += stage.residuals(channels, attention=hair)
+            channels, size = stage.channels, size // stage.stride
+            if stage.layers:
+                blocks.append(AgentMViT(channels, width=stage.width, layers=stage.layers, size=size, agents=agents))
+        self.features = nn.Sequential(*blocks, ConvNorm(channels, 640, activation=nn.SiLU))
+        self.head = PooledHead(640, classes)
+
+    def forward(self, image: Tensor) -> Diagnosis:
+        return self.head.diagnose(self.features(image))

@@ -1,0 +1,55 @@
+import pytest
+import timm
+import torch
+
+from oculi.errors import OculiError
+from oculi.inference.architectures import ARCHITECTURES
+from oculi.networks.registry import build_network, count_multiply_adds, count_parameters
+
+
+def measure(name, size, options):
+    network = build_network(name, classes=3, size=size, options=options)
+    return count_parameters(network) / 1e6, count_multiply_adds(network, torch.zeros(1, 3, size, size)) / 1e6
+
+
+@pytest.mark.parametrize(
+    ("options", "parameters", "multiply_adds"),
+    [
+        ({}, 2.147, 809.81),
+        ({"wavelet": False}, 2.145, 803.69),
+        ({"hair": False}, 1.941, 804.05),
+        ({"wavelet": False, "hair": False}, 1.939, 797.93),
+    ],
+)
+def test_wha_net_is_within_2_percent_of_the_papers_table_5(options, parameters, multiply_adds):
+    assert measure("wha-net", 256, options) == pytest.approx((parameters, multiply_adds), rel=0.02)
+
+
+@pytest.mark.parametrize("listed", ARCHITECTURES, ids=lambda item: item.name)
+def test_listed_sizes_are_the_counted_ones(listed):
+    parameters, multiply_adds = measure(listed.name, listed.size, listed.options)
+    assert (round(parameters, 3), round(multiply_adds)) == (listed.parameters, listed.multiply_adds)
+
+
+@pytest.mark.parametrize(
+    ("name", "options"), [*((item.name, item.options) for item in ARCHITECTURES), ("wha-net", {"agents": False})]
+)
+def test_every_parameter_gets_a_gradient(name, options):
+    torch.manual_seed(0)
+    network = build_network(name, classes=3, size=128, options=options)
+    network(torch.randn(2, 3, 128, 128))[0].square().sum().backward()
+    assert [key for key, item in network.named_parameters() if item.grad is None or not item.grad.any()] == []
+
+
+def test_transfer_starts_as_mobilenet_itself(monkeypatch):
+    donor = timm.create_model("mobilenetv2_100")
+    image = torch.randn(2, 3, 64, 64)
+    monkeypatch.setattr(timm, "create_model", lambda *_, **__: donor)
+    network = build_network("wha-net", classes=3, size=64, options={"plan": "mobilenet"}, pretrained=True)
+    expected = donor.blocks[5][:2](donor.blocks[:5](donor.bn1(donor.conv_stem(image))))
+    torch.testing.assert_close(network.features[:-1](image), expected, atol=2e-3, rtol=2e-3)
+
+
+def test_a_misspelt_option_lists_the_real_ones():
+    with pytest.raises(OculiError, match=r"wavlet.*wavelet"):
+        build_network("wha-net", classes=3, size=64, options={"wavlet": False})
