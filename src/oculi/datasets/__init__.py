@@ -1,0 +1,1 @@
+"""Manifests, and what is done to them before training."""

@@ -1,0 +1,1 @@
+"""Pixels to records, on ONNX Runtime."""

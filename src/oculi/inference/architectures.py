@@ -1,0 +1,20 @@
+"""The size of each architecture, for installs that have no torch to count with. A test recounts them."""
+
+from typing import Any, NamedTuple
+
+
+class Architecture(NamedTuple):
+    name: str
+    options: dict[str, Any]
+    size: int
+    parameters: float
+    """In millions, with three classes."""
+    multiply_adds: int
+    """In millions."""
+
+
+ARCHITECTURES = (
+    Architecture("wha-net", {}, 256, 2.167, 810),
+    Architecture("wha-net", {"plan": "mobilenet"}, 128, 1.686, 106),
+    Architecture("disc-locator", {}, 128, 0.564, 72),
+)

@@ -1,0 +1,49 @@
+"""Measures of how well a disc and its vessels can be seen."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from oculi.images.pixels import Pixels
+from oculi.inference.geometry import Disc, Square
+from oculi.inference.preprocessing import LOG_LEVELS, field_mask
+
+SIZE, DIAMETERS = 128, 2.4
+"""Everything is measured at one scale, so that it does not depend on the picture's resolution."""
+
+_STEPS = (np.arange(SIZE) + 0.5 - SIZE / 2) * DIAMETERS / SIZE
+_ON_DISC = np.hypot(_STEPS[None], _STEPS[:, None]) < 0.5
+
+
+@dataclass(frozen=True)
+class Quality:
+    visible: float
+    """The share of the disc that lies inside the camera's field."""
+    brightness: float
+    """The mean red level around the disc, from 0 to 255."""
+    glare: float
+    """The share of the crop that is burnt out to white."""
+    contrast: float
+    """How much darker the clearest vessels are than their surroundings. Haze lowers it."""
+    sharpness: float
+    """Those vessels' contrast at a fine scale over that at a coarse one. Defocus lowers it."""
+
+
+def measure_quality(field: Pixels, disc: Disc) -> Quality:
+    crop = Square.around(disc, DIAMETERS).cut(field, SIZE)
+    lit = field_mask(crop)
+    inner = cv2.erode(lit, np.ones((11, 11), np.uint8)).astype(bool)
+    visible = float(lit[_ON_DISC].mean())
+    if inner.sum() < SIZE:
+        return Quality(visible, 0, 0, 0, 0)
+    green = LOG_LEVELS[crop[..., 1]]  # where blood is darkest
+    fine, middle, coarse = (cv2.GaussianBlur(green, (0, 0), sigma) for sigma in (0.9, 1.8, 3.6))
+    small, large = (float(np.quantile(band[inner], 0.97)) for band in (middle - fine, coarse - middle))
+    return Quality(
+        visible=visible,
+        brightness=float(crop[..., 0][inner].mean()),
+        glare=float((crop[..., 1][inner] > 250).mean()),
+        contrast=large,
+        sharpness=small / max(large, 1e-4),
+    )

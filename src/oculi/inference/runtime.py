@@ -1,0 +1,39 @@
+"""ONNX Runtime, with its telemetry off. No other module imports it."""
+
+import os
+
+# Official builds report usage unless this is set before they load.
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+from collections.abc import Callable
+
+import onnxruntime
+
+from oculi.inference.model_folder import GRAPH, ModelFolder
+from oculi.inference.preprocessing import Floats
+
+onnxruntime.disable_telemetry_events()  # for a program that loaded it before Oculi
+
+Network = Callable[..., dict[str, Floats]]
+"""Named inputs to named outputs, each for one case and without a batch axis."""
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def open_network(model: ModelFolder, *, threads: int = 1) -> Network:
+    """Load a model's graph. The result may be called from several threads at once."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    options.log_severity_level = 3
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    available = onnxruntime.get_available_providers()
+    providers = [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in available]
+    session = onnxruntime.InferenceSession(model.read(GRAPH), options, providers=providers)
+    names = [output.name for output in session.get_outputs()]
+
+    def run(**inputs: Floats) -> dict[str, Floats]:
+        return dict(zip(names, session.run(names, inputs), strict=True))
+
+    return run
