@@ -1,0 +1,1 @@
+"""The `oculi` command: parse, call, print."""

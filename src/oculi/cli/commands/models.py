@@ -1,0 +1,39 @@
+from typing import Annotated
+
+import typer
+
+
+def command(
+    name: Annotated[str | None, typer.Argument(metavar="[NAME_OR_DIR]", help="Print this model's whole card.")] = None,
+) -> None:
+    """List the bundled models and the architectures, or show one model's card."""
+    from rich.console import Console
+    from rich.markdown import Markdown
+    from rich.table import Table
+
+    from oculi.inference.architectures import ARCHITECTURES
+    from oculi.inference.model_folder import CARD, bundled_names, open_model
+
+    console = Console(markup=False, highlight=False)
+    if name:
+        console.print(Markdown((open_model(name).path / CARD).read_text(encoding="utf-8")))
+        return
+    console.print("Bundled models", style="bold underline")
+    for model in map(open_model, bundled_names()):
+        info = model.info
+        console.print(f"\n{info.name}", style="bold")
+        console.print(f"{info.summary} For research use.")
+        console.print(
+            f"Network: {info.architecture}, {info.parameters / 1e6:.2f} M parameters, {info.preprocessing.size} px"
+        )
+        if info.classes:
+            console.print(f"Classes: {', '.join(info.classes)}")
+        console.print(f"Data: {'; '.join(item.name for item in info.data)}")
+        console.print(f"Card, with results and limits: oculi models {info.name}")
+
+    console.print("\nArchitectures\n", style="bold underline")
+    table = Table("Name", "Options", "Input", "Parameters", "Multiply-adds", box=None, pad_edge=False)
+    for item in ARCHITECTURES:
+        settings = ", ".join(f"{key} = {value}" for key, value in item.options.items())
+        table.add_row(item.name, settings, f"{item.size} px", f"{item.parameters:.3f} M", f"{item.multiply_adds} M")
+    console.print(table)

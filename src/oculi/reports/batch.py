@@ -1,0 +1,84 @@
+"""Predict many cases, and optionally fill a results folder as the answers come."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from pathlib import Path
+
+from oculi.datasets.discovery import RESULTS_MARKER
+from oculi.datasets.manifest import Case
+from oculi.errors import OculiError
+from oculi.inference.parallel import map_in_order
+from oculi.inference.predictor import Examination, Predictor
+from oculi.inference.record import Record
+from oculi.reports.journal import Journal
+from oculi.reports.overlay import draw_overlay, encode_jpeg
+from oculi.reports.summary import Entry, Summary
+from oculi.reports.table import CsvWriter
+
+
+def examine_case(predictor: Predictor, case: Case) -> Examination:
+    if case.image is None:
+        reason = "This model needs a photograph, and the row has none"
+        return Examination(Record(input=str(case.volume), status="error", reason=reason, model=predictor.model_id))
+    return predictor.examine(case.image)
+
+
+def predict_cases(predictor: Predictor, cases: Iterable[Case]) -> Iterator[Record]:
+    return map_in_order(lambda case: examine_case(predictor, case).record, cases)
+
+
+class ResultsFolder:
+    """`results.csv`, `overlays/` and `report.html`. A case already answered here is not computed again."""
+
+    def __init__(self, path: Path, predictor: Predictor) -> None:
+        self.path, self.predictor = path, predictor
+        is_ours = (path / "overlays" / RESULTS_MARKER).exists()
+        if taken := [
+            name for name in ("results.csv", "report.html", "overlays") if (path / name).exists() and not is_ours
+        ]:
+            raise OculiError(f"{path / taken[0]} exists and was not written by oculi predict. Choose another folder.")
+        (path / "overlays").mkdir(parents=True, exist_ok=True)
+        self._journal = Journal(path / "overlays" / RESULTS_MARKER)
+
+    def fill(self, cases: Iterable[Case]) -> Iterator[Record]:
+        """Yield each record once it is on disk. The report is written after the last."""
+        summary = Summary(self.predictor)
+        (self.path / "report.html").unlink(missing_ok=True)  # it would describe another run
+        table = (self.path / "results.csv").open("w", encoding="utf-8", errors="backslashreplace", newline="")
+        with closing(self._journal), table:
+            rows = CsvWriter(table, self.predictor.info.classes, extra=("overlay",))
+            for entry in map_in_order(self._answer, cases):
+                rows.write(entry.record, overlay=entry.overlay and f"overlays/{entry.overlay.name}")
+                summary.add(entry)
+                yield entry.record
+        summary.write(self.path / "report.html")
+
+    def _answer(self, case: Case) -> Entry:
+        key = self._key(case)
+        stem = re.sub(r"[^\w.-]", "_", (case.image or case.volume or Path()).name)[:40].lstrip(".")
+        overlay = self.path / "overlays" / f"{stem}-{key[:12]}.jpg"
+        if overlay.exists() and (record := self._journal.get(key)):
+            return Entry(record, overlay)
+        examination = examine_case(self.predictor, case)
+        if examination.photograph is None:
+            return Entry(examination.record, None)
+        overlay.write_bytes(encode_jpeg(draw_overlay(examination)))
+        self._journal.put(key, examination.record)
+        return Entry(examination.record, overlay)
+
+    def _key(self, case: Case) -> str:
+        """Changes with the file, the model and the threshold."""
+        files = [(os.fspath(path), _stamp(path)) for path in (case.image, case.volume) if path]
+        return hashlib.sha256(ascii((files, self.predictor.model_id, self.predictor.threshold)).encode()).hexdigest()
+
+
+def _stamp(path: Path) -> tuple[int, ...] | None:
+    """The change time and inode expose a file swapped for another of the same size and date."""
+    try:
+        stat = path.stat()
+    except OSError:
+        return None
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino

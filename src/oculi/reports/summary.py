@@ -1,0 +1,50 @@
+"""`report.html`: the most urgent cases of a run, however large the run is."""
+
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from oculi.inference.predictor import Predictor
+from oculi.inference.record import Record
+from oculi.reports.wording import headline, urgency
+
+MOST_PICTURES = 200
+MOST_ROWS = 2000
+
+
+@dataclass(frozen=True)
+class Entry:
+    record: Record
+    overlay: Path | None
+
+
+class Summary:
+    def __init__(self, predictor: Predictor) -> None:
+        self.predictor = predictor
+        self.counts: Counter[str] = Counter()
+        self._entries: list[Entry] = []
+
+    def add(self, entry: Entry) -> None:
+        self.counts[headline(entry.record)] += 1
+        self._entries.append(entry)
+        if len(self._entries) > 2 * MOST_ROWS:
+            self._keep_most_urgent()
+
+    def _keep_most_urgent(self) -> None:
+        self._entries.sort(key=lambda entry: urgency(entry.record, self.predictor.info.policy))
+        del self._entries[MOST_ROWS:]
+
+    def write(self, path: Path) -> None:
+        from oculi.reports.pages import write_page  # keeps Jinja's import off the way to the first answer
+
+        self._keep_most_urgent()
+        order = [*dict.fromkeys([*(headline(entry.record) for entry in self._entries), *self.counts])]
+        write_page(
+            path,
+            "results.html",
+            predictor=self.predictor,
+            total=self.counts.total(),
+            counts={name: self.counts[name] for name in order},
+            pictured=self._entries[:MOST_PICTURES],
+            listed=self._entries[MOST_PICTURES:],
+        )
