@@ -1,6 +1,6 @@
 """The answer for one input."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
 from oculi.inference.geometry import Disc
@@ -31,4 +31,4 @@ class Record:
 
     @classmethod
     def from_dict(cls, content: dict[str, Any]) -> "Record":
-        return cls(**dict(content, disc=content["disc"] and Disc(**content["disc"])))
+        return replace(cls(**content), disc=content["disc"] and Disc(**content["disc"]))
