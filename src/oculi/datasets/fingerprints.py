@@ -1,0 +1,111 @@
+"""What a model learnt from, in a form that can be shared: hashes, with no names, paths or patients."""
+
+import hashlib
+import json
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from oculi.datasets.discovery import find_pictures
+from oculi.datasets.manifest import Case
+from oculi.errors import OculiError, UnreadableError
+from oculi.images.photograph import read_photograph
+from oculi.inference.geometry import resize, trim_to_field
+from oculi.inference.model_folder import ModelFolder
+from oculi.inference.parallel import map_in_order
+from oculi.inference.preprocessing import LOG_LEVELS, field_mask, local_mean
+
+SEEN = "seen.json"
+FORMAT_VERSION = 1
+MOST_DIFFERING_BITS = 40
+"""Of a pattern's 256."""
+
+_SIZE = 128
+_BAND = np.s_[6:22, 6:22]
+"""Cosine frequencies that vessels set. Lower ones are the same for every eye; higher ones do not survive resizing."""
+_MIRROR = np.frombuffer(bytes([0b01010101] * 32), np.uint64)
+"""Mirroring a picture changes the sign of its odd horizontal frequencies."""
+
+
+@dataclass(frozen=True)
+class Fingerprint:
+    digests: frozenset[str]
+    """Of the bytes of the case's image and of its volume."""
+    pattern: str | None
+    """Of the image's look, which outlasts re-saving and resizing."""
+
+
+class Seen:
+    """The fingerprints of a model's training and validation cases."""
+
+    def __init__(self, content: bytes) -> None:
+        stored = json.loads(content)
+        if stored["format_version"] > FORMAT_VERSION:
+            raise OculiError(f"This model's {SEEN} is in format {stored['format_version']}: upgrade Oculi to open it.")
+        self.digests: set[str] = set(stored["digests"])
+        self.patterns: list[str] = stored["patterns"]
+        self._words = np.frombuffer(bytes.fromhex("".join(self.patterns)), np.uint64).reshape(-1, 4).T.copy()
+
+    @classmethod
+    def by(cls, model: ModelFolder) -> "Seen | None":
+        """None if the model does not say what it saw."""
+        return cls(model.read(SEEN)) if SEEN in model.info.files else None
+
+    def __contains__(self, case: Fingerprint) -> bool:
+        if case.digests & self.digests:
+            return True
+        if case.pattern is None:
+            return False
+        words = np.frombuffer(bytes.fromhex(case.pattern), np.uint64)
+        return any(
+            (np.bitwise_count(self._words ^ view[:, None]).sum(axis=0, dtype=np.uint16) <= MOST_DIFFERING_BITS).any()
+            for view in (words, words ^ _MIRROR)
+        )
+
+
+def describe_seen(cases: Iterable[Case], *, parent: ModelFolder | None = None) -> bytes:
+    """The content of `SEEN`, for every training and validation row. A fine-tuned model also saw what `parent` did."""
+    prints = list(map_in_order(take_fingerprint, cases))
+    digests = {digest for item in prints for digest in item.digests}
+    patterns = {item.pattern for item in prints if item.pattern}
+    if earlier := parent and Seen.by(parent):
+        digests.update(earlier.digests)
+        patterns.update(earlier.patterns)
+    content = {"format_version": FORMAT_VERSION, "digests": sorted(digests), "patterns": sorted(patterns)}
+    return json.dumps(content).encode()  # sorted, so that not even the order of the rows is given away
+
+
+def take_fingerprint(case: Case) -> Fingerprint:
+    """A file that cannot be read adds nothing."""
+    digests = (_digest(path) for path in (case.image, case.volume) if path)
+    return Fingerprint(frozenset(filter(None, digests)), _pattern(case.image) if case.image else None)
+
+
+def _digest(path: Path) -> str | None:
+    """The same for a folder of B-scans whatever they are named."""
+    parts = []
+    try:
+        for file in find_pictures(path) if path.is_dir() else [path]:
+            with file.open("rb") as content:
+                parts.append(hashlib.file_digest(content, "sha256").digest())
+    except OSError:
+        return None
+    return hashlib.sha256(b"".join(sorted(parts))).hexdigest()[:24] if parts else None
+
+
+def _pattern(image: Path) -> str | None:
+    """The signs of the green channel's middle frequencies, inside the camera's field."""
+    try:
+        field = trim_to_field(read_photograph(image, short_side=2 * _SIZE).pixels)[0]
+    except UnreadableError:
+        return None
+    square = resize(field, _SIZE, _SIZE)
+    mask = field_mask(square).astype(np.float32)
+    green = LOG_LEVELS[square[..., 1]]
+    detail = (green - local_mean(green, mask, sigma=4)) * mask
+    if detail.std() < 1e-3:  # blank pictures are not copies of each other
+        return None
+    return np.packbits(cv2.dct(detail)[_BAND] > 0).tobytes().hex()
