@@ -8,7 +8,7 @@ from pathlib import Path
 from oculi.datasets.manifest import Case, read_manifest
 from oculi.images.photograph import is_dicom
 
-MANIFEST_SUFFIXES = {".csv", ".xlsx"}
+MANIFEST_SUFFIXES = {".csv", ".tsv", ".xlsx"}
 RESULTS_MARKER = "oculi-results.db"
 """A folder with this file holds Oculi's own overlays, which must never be graded."""
 
