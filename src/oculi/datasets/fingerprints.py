@@ -105,7 +105,8 @@ def _pattern(image: Path) -> str | None:
     square = resize(field, _SIZE, _SIZE)
     mask = field_mask(square).astype(np.float32)
     green = LOG_LEVELS[square[..., 1]]
-    detail = (green - local_mean(green, mask, sigma=4)) * mask
+    inner = cv2.GaussianBlur(cv2.erode(mask, np.ones((13, 13)), borderValue=0), (0, 0), 3)  # the rim is the camera's
+    detail = (green - local_mean(green, mask, sigma=4)) * inner
     if detail.std() < 1e-3:  # blank pictures are not copies of each other
         return None
     return np.packbits(cv2.dct(detail)[_BAND] > 0).tobytes().hex()
