@@ -1,0 +1,14 @@
+"""Public data sets as they unpack, read as manifests."""
+
+from pathlib import Path
+
+from oculi.datasets.layouts.gamma import read_gamma
+from oculi.datasets.layouts.octa500 import read_octa500
+from oculi.datasets.layouts.search import list_folders
+from oculi.datasets.manifest import Case
+
+
+def read_layout(folder: Path) -> list[Case] | None:
+    """The cases of a GAMMA or OCTA-500 download at or below `folder`, or None if it holds neither."""
+    folders = list_folders(folder)
+    return read_gamma(folders) or read_octa500(folders) or None

@@ -1,0 +1,65 @@
+"""Finding the folders and label sheets of a download, at a cost that does not grow with the pictures in it."""
+
+import os
+import warnings
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from oculi.errors import OculiError
+
+DEEPEST, MOST_FOLDERS, MOST_ENTRIES = 4, 400, 200
+
+
+def list_folders(root: Path) -> list[Path]:
+    """`root` and the named folders near it. Numbered folders are cases, and are not entered."""
+    found: list[Path] = []
+    waiting = deque([(root, 0)])
+    while waiting and len(found) < MOST_FOLDERS:
+        folder, depth = waiting.popleft()
+        found.append(folder)
+        try:
+            with os.scandir(folder) as entries:
+                names = [entry.name for entry in islice(entries, MOST_ENTRIES) if entry.is_dir()]
+        except OSError:
+            continue
+        if depth < DEEPEST:
+            named = (name for name in sorted(names) if not name.isdecimal() and not name.startswith((".", "__")))
+            waiting.extend((folder / name, depth + 1) for name in named)
+    return found
+
+
+def numbered(folder: Path) -> dict[int, Path]:
+    """The files and folders here that are named by a number."""
+    return dict(sorted((int(path.stem), path) for path in folder.iterdir() if path.stem.isdecimal()))
+
+
+def read_sheets(folders: Iterable[Path], columns: tuple[str, ...]) -> dict[int, dict[str, str]]:
+    """The rows of every sheet in `folders` that has these columns, by the number in the first of them."""
+    rows: dict[int, dict[str, str]] = {}
+    for path in (path for folder in folders for path in sorted(folder.glob("[!.~]*.xlsx"))):
+        for line, row in _rows(path, columns):
+            if not row[columns[0]].isdecimal():
+                raise OculiError(f"{path}, row {line}: '{columns[0]}' must be a case's number.")
+            if rows.setdefault(int(row[columns[0]]), row) != row:
+                raise OculiError(f"{path}, row {line}: this case is also listed with other values.")
+    return rows
+
+
+def _rows(path: Path, columns: tuple[str, ...]) -> Iterator[tuple[int, dict[str, str]]]:
+    import openpyxl  # slow to import, and most folders are neither data set
+
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            book = openpyxl.load_workbook(path, data_only=True)
+    except Exception as error:  # zip and XML parsers raise many kinds
+        raise OculiError(f"{path} is damaged, or is not an XLSX file.") from error
+    for sheet in book.worksheets:
+        headings: list[str] = []
+        for line, values in enumerate(sheet.values, start=1):
+            cells = ["" if value is None else str(value).strip() for value in values]
+            if headings and any(cells):
+                yield line, {name: cell for name, cell in zip(headings, cells, strict=True) if name}
+            elif set(columns) <= {cell.lower() for cell in cells}:
+                headings = [cell.lower() for cell in cells]
