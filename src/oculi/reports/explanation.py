@@ -27,7 +27,7 @@ def caveat(record: Record) -> str | None:
 
 def heat_caption(examination: Examination) -> str:
     is_empty = examination.heat is None or not examination.heat.any()
-    return "The heat map is empty" if is_empty else "Where the model looked: brighter counts more"
+    return "The heat map is empty" if is_empty else "Brightest where the model looked"
 
 
 def model_note(predictor: Predictor) -> str:

@@ -1,0 +1,40 @@
+import contextlib
+import os
+import sys
+from typing import Annotated
+
+import typer
+
+from oculi.cli import options
+from oculi.extras import needs_extra
+
+
+def command(
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8000,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token in the variable OCULI_TOKEN.")
+    ] = "127.0.0.1",
+    model: options.Model = "disc-edema",
+    locator: options.Locator = "disc-locator",
+    threshold: options.Threshold = None,
+    max_upload: Annotated[int, typer.Option(metavar="MB", min=1, help="The largest request.")] = 256,
+    max_queue: Annotated[int, typer.Option(metavar="N", min=1, help="The most requests held at once.")] = 64,
+) -> None:
+    """Serve the web page and the HTTP API."""
+    with needs_extra("serve"):
+        import python_multipart  # noqa: F401  (Starlette would miss it only at the first upload)
+
+        from oculi.web.intake import MB, Limits
+        from oculi.web.server import Server
+    from oculi.inference.predictor import load
+
+    server = Server(
+        load(model, locator=locator, threshold=threshold),
+        host=host,
+        port=port,
+        token=os.environ.get("OCULI_TOKEN") or None,
+        limits=Limits(upload=max_upload * MB, queue=max_queue),
+    )
+    print(f"Oculi is at {server.url} (Ctrl+C stops it)", file=sys.stderr, flush=True)
+    with contextlib.suppress(KeyboardInterrupt):
+        server.start()

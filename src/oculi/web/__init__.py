@@ -1,0 +1,1 @@
+"""The server behind `oculi serve`, and its page."""

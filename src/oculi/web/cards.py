@@ -1,0 +1,68 @@
+"""What the page shows of one result. Every word and every rank is decided here, and none in the browser."""
+
+import io
+from typing import Any
+
+from oculi.images.pixels import Pixels
+from oculi.inference.predictor import Examination, Predictor
+from oculi.inference.record import Record
+from oculi.reports import explanation, wording
+from oculi.reports.overlay import draw_crop, draw_heat, draw_photograph, encode_jpeg
+from oculi.reports.pages import data_url
+from oculi.reports.table import CsvWriter
+
+LARGEST_PHOTOGRAPH, CROP = 800, 360
+
+
+def make_card(examination: Examination, predictor: Predictor) -> dict[str, Any]:
+    record, policy = examination.record, predictor.info.policy
+    return {
+        "record": record.to_dict(),
+        "tone": wording.tone(record, policy),
+        "badge": explanation.badge(record, policy),
+        "headline": wording.headline(record),
+        "reasons": explanation.reasons(record),
+        "caveat": explanation.caveat(record),
+        "urgency": wording.urgency(record, policy),
+        "bars": [
+            {"label": wording.label_words(label), "percent": wording.percent(chance), "chosen": label == record.label}
+            for label, chance in (record.probabilities or {}).items()
+        ],
+        "csv": csv_text(predictor, record).removeprefix(csv_text(predictor)),
+        "photograph": _photograph(examination, predictor),
+        "crop": _crop(examination),
+    }
+
+
+def csv_text(predictor: Predictor, *records: Record) -> str:
+    file = io.StringIO()
+    rows = CsvWriter(file, predictor.info.classes)
+    for record in records:
+        rows.write(record)
+    return file.getvalue()
+
+
+def _photograph(examination: Examination, predictor: Predictor) -> dict[str, Any] | None:
+    """Without the box, which the page draws so that it can be moved."""
+    photograph = examination.photograph
+    if photograph is None:
+        return None
+    side = min(max(photograph.pixels.shape), LARGEST_PHOTOGRAPH)
+    return {
+        "picture": _url(draw_photograph(photograph, None, width=side, height=side)),
+        "width": photograph.width,
+        "height": photograph.height,
+        "takes_box": predictor.info.preprocessing.view == "disc",
+    }
+
+
+def _crop(examination: Examination) -> dict[str, Any] | None:
+    if examination.photograph is None or examination.region is None or examination.heat is None:
+        return None
+    crop = draw_crop(examination.photograph, examination.region, CROP)
+    heat = draw_heat(crop, examination.heat)
+    return {"picture": _url(crop), "heat": _url(heat), "caption": explanation.heat_caption(examination)}
+
+
+def _url(pixels: Pixels) -> str:
+    return data_url(encode_jpeg(pixels))

@@ -1,0 +1,84 @@
+"""The fields that each route takes. They check a request and describe it in the OpenAPI schema."""
+
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, Json, WithJsonSchema, field_validator, model_validator
+
+from oculi.inference.geometry import Disc
+from oculi.inference.predictor import Examination, Predictor
+
+MOST_FILES = 2000
+"""What one page holds. The browser keeps the pictures of each."""
+
+
+class Upload(BaseModel):
+    name: str
+    content: bytes = Field(repr=False)
+
+
+File = Annotated[Upload | None, WithJsonSchema({"type": "string", "format": "binary"})]
+Text = Annotated[str, Field(max_length=600)]
+
+
+class Form(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    @classmethod
+    def openapi(cls) -> dict[str, Any]:
+        content = {"multipart/form-data": {"schema": cls.model_json_schema()}}
+        return {"requestBody": {"required": True, "content": content}}
+
+
+class CaseForm(Form):
+    image: File = Field(None, description="The photograph: JPEG, PNG, TIFF, BMP or DICOM.")
+    volume: File = Field(None, description="The OCT volume, for a model that takes one.")
+    name: str = Field("", max_length=4096, description="The record's input. Default: the file's name.")
+    disc: Annotated[Json[Disc] | None, WithJsonSchema({"type": "string"})] = Field(
+        None, description="A box to use instead of the locator's, as JSON in the form of the record's disc."
+    )
+
+    @field_validator("image", "volume", mode="before")
+    @classmethod
+    def _is_a_file(cls, value: Any) -> Any:
+        if isinstance(value, str):
+            raise ValueError("send a file with its name, not text (in curl, -F field=@path)")
+        return value
+
+    @field_validator("disc")
+    @classmethod
+    def _is_a_box(cls, disc: Disc | None) -> Disc | None:
+        if disc and not (all(abs(value) < 1e6 for value in vars(disc).values()) and min(disc.width, disc.height) > 0):
+            raise ValueError("a box is in pixels of the picture, with a width and height above 0")
+        return disc
+
+    @model_validator(mode="after")
+    def _has_a_file(self) -> Self:
+        upload = self.image or self.volume
+        if upload is None:
+            raise ValueError("send a photograph in the multipart field image")
+        self.name = self.name or upload.name
+        return self
+
+    def examine(self, predictor: Predictor) -> Examination:
+        return predictor.examine(self.image and self.image.content, disc=self.disc, name=self.name)
+
+
+class ReferralForm(CaseForm):
+    patient: Text = Field("", description="The patient's name.")
+    patient_id: Text = Field("", description="The patient's id or date of birth.")
+    eye: Text = Field("", description="Which eye this is.")
+    notes: Text = Field("", description="Anything else for the reader, up to 600 characters.")
+
+    def details(self) -> dict[str, str]:
+        return {
+            "Patient": self.patient,
+            "Patient ID": self.patient_id,
+            "Eye": self.eye,
+            "Notes": self.notes,
+            "Disc box": "Placed by the user" if self.disc else "",
+            "Volume": self.volume.name if self.volume else "",
+        }
+
+
+class FolderForm(Form):
+    paths: Json[list[str]]

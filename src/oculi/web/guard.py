@@ -1,0 +1,69 @@
+"""Who may call the server: not another web site, and from another machine only with the token."""
+
+import hmac
+import ipaddress
+import re
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from oculi.errors import OculiError
+
+_RESPONSE_HEADERS = {
+    "Content-Security-Policy": (
+        "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+    ),
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def is_loopback(host: str) -> bool:
+    """Judged by spelling alone: whoever owns a name chooses what it resolves to."""
+    try:
+        return ipaddress.ip_address(host.strip("[]")).is_loopback
+    except ValueError:
+        return host.lower() == "localhost"
+
+
+def check_exposure(host: str, token: str | None) -> None:
+    """Refuse to serve other machines without a good token."""
+    advice = (
+        'Set OCULI_TOKEN to a secret, such as the output of: python -c "import secrets; print(secrets.token_hex())"'
+    )
+    if token is None and not is_loopback(host):
+        raise OculiError(f'Other machines can reach "{host}", so serving there needs a token. {advice}')
+    if token is not None and not re.fullmatch(r"[!-~]{16,}", token):
+        raise OculiError(f"A token is 16 or more ASCII letters, digits or signs, with no spaces. {advice}")
+
+
+class Guard:
+    """Checks each request before its body is read. Only a POST can carry or return patient data."""
+
+    def __init__(self, app: ASGIApp, *, token: str | None) -> None:
+        self.app, self.token = app, token
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).update(_RESPONSE_HEADERS)
+            await send(message)
+
+        refusal = self._refusal(scope) if scope["type"] == "http" else None
+        await (refusal or self.app)(scope, receive, send_with_headers)
+
+    def _refusal(self, scope: Scope) -> Response | None:
+        headers = Headers(scope=scope)
+        host = headers.get("host", "").lower()
+        # A web site can point its own name at this machine, but cannot learn the token that way.
+        if self.token is None and not is_loopback(re.sub(r":\d+$", "", host)):
+            return JSONResponse({"detail": "Without a token, the Host header must be localhost or 127.0.0.1."}, 403)
+        if "origin" in headers and headers["origin"].lower() not in (f"http://{host}", f"https://{host}"):
+            return JSONResponse({"detail": "Pages from another origin may not call this server."}, 403)
+        if self.token is not None and scope["method"] not in ("GET", "HEAD"):
+            scheme, _, given = headers.get("authorization", "").partition(" ")
+            if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode(), self.token.encode()):
+                detail = "Send the server's token in the header Authorization: Bearer TOKEN."
+                return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
+        return None
