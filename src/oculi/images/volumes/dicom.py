@@ -1,0 +1,89 @@
+"""DICOM volumes: the frames of one file, or a folder with a file for each."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+import pydicom
+from numpy.typing import NDArray
+from pydicom.pixels import apply_color_lut, iter_pixels
+
+from oculi.errors import UnreadableError
+from oculi.images.dicom import describe_decoding_failure, read_dataset
+from oculi.images.identity import Identity, parse_eye
+from oculi.images.volumes.folder import in_order
+from oculi.images.volumes.stack import Size, Stack, measure, of_one_eye
+
+
+def count_frames(file: BinaryIO) -> int:
+    file.seek(0)
+    return _frames(pydicom.dcmread(file, stop_before_pixels=True))
+
+
+def open_dicom(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
+    dataset = read_dataset(file)
+    count = len(_measure(_frames(dataset), dataset))
+    identity = Identity.from_dicom(dataset)
+    groups = dataset.get("PerFrameFunctionalGroupsSequence") or [None] * count
+    shared = (dataset.get("SharedFunctionalGroupsSequence") or [None])[0]
+
+    def tag(frame: int, sequence: str, name: str) -> Any:
+        items = next((group.get(sequence) for group in (groups[frame], shared) if group and sequence in group), None)
+        return items[0].get(name) if items else None
+
+    sides = [parse_eye(tag(frame, "FrameAnatomySequence", "FrameLaterality")) for frame in range(count)]
+    eye, frames = of_one_eye([(side or identity.eye, frame) for frame, side in enumerate(sides)], eye)
+    frames.sort(key=lambda frame: tag(frame, "FrameContentSequence", "InStackPositionNumber") or 0)
+    return Stack(
+        [frame + 1 for frame in frames],
+        lambda chosen, _: _decode(file, dataset, [frames[index] for index in chosen]),
+        Identity(eye, identity.patient),
+    )
+
+
+def open_series(files: list[Path], eye: str | None) -> Stack:
+    """Ordered by Instance Number, since exports name their files anyhow."""
+    tags = {path: pydicom.dcmread(path, stop_before_pixels=True) for path in files}
+    patient = Identity()
+    for dataset in tags.values():
+        patient = patient.join(Identity(patient=Identity.from_dicom(dataset).patient), ("One B-scan", "another"))
+    eye, files = of_one_eye([(Identity.from_dicom(tags[path]).eye, path) for path in files], eye)
+    if len({tags[path].get("SeriesInstanceUID") for path in files}) > 1 or any(_frames(tags[p]) > 1 for p in files):
+        raise UnreadableError("The folder holds several DICOM series or volumes: give one of them")
+    if any(tags[path].get("InstanceNumber") is None for path in files):
+        raise UnreadableError("The B-scans' order is unclear: their DICOM files have no Instance Number")
+    numbers, files = in_order([int(tags[path].InstanceNumber) for path in files], files)
+    _measure(len(files), tags[files[0]])
+
+    def decode(chosen: list[int], size: Size | None) -> Iterator[NDArray[Any]]:
+        for index in chosen:
+            with files[index].open("rb") as file:
+                dataset = read_dataset(file)
+                _measure(1, dataset)
+                yield from _decode(file, dataset, [0])
+
+    return Stack(numbers, decode, Identity(eye, patient.patient))
+
+
+def _frames(dataset: pydicom.Dataset) -> int:
+    return int(dataset.get("NumberOfFrames") or 1)
+
+
+def _measure(count: int, dataset: pydicom.Dataset) -> range:
+    return measure(count, dataset.Rows, dataset.Columns, itemsize=dataset.BitsAllocated // 8 * dataset.SamplesPerPixel)
+
+
+def _decode(file: BinaryIO, dataset: pydicom.Dataset, frames: list[int]) -> Iterator[NDArray[Any]]:
+    """Given the file, pydicom reads only these frames. It cannot do so if the whole file is deflated."""
+    source = dataset if dataset.file_meta.TransferSyntaxUID.is_deflated else file
+    try:
+        for frame in iter_pixels(source, indices=frames):
+            if dataset.PhotometricInterpretation == "PALETTE COLOR":
+                frame = apply_color_lut(frame, dataset)
+            elif dataset.PhotometricInterpretation == "MONOCHROME1":
+                frame = (-1 if dataset.PixelRepresentation else 2**dataset.BitsStored - 1) - frame
+            yield np.asarray(frame)
+    except (RuntimeError, ValueError):
+        raise UnreadableError(describe_decoding_failure(dataset)) from None

@@ -1,0 +1,55 @@
+"""ImageNet weights for MOD-Net's branches."""
+
+from pathlib import Path
+
+import safetensors.torch
+import timm
+from torch import Tensor, nn
+
+from oculi.errors import OculiError
+from oculi.networks.mod_net import MODNet
+from oculi.networks.residual_branch import ResidualBranch
+
+DONORS = {(3, 4, 6, 3): "resnet34.a1_in1k", (2, 2, 2, 2): "resnet18.a1_in1k"}
+_PARTS = {"first": ("conv1", "bn1"), "second": ("conv2", "bn2"), "shortcut": ("downsample.0", "downsample.1")}
+
+
+def load_resnet(network: MODNet, file: Path | None = None) -> None:
+    """Copy a ResNet into each branch, from a safetensors file or a download, and start the rest as the identity."""
+    for module in network.modules():
+        if callable(start := getattr(module, "start_as_identity", None)):
+            start()
+    weights = None
+    for name, branch in network.branches.items():
+        assert isinstance(branch, ResidualBranch)
+        weights = weights or _read(branch, file)
+        try:
+            _copy(branch, weights, colour=name == "image")
+        except (KeyError, RuntimeError):
+            raise OculiError("These weights do not fit: MOD-Net takes a ResNet of its own blocks and width.") from None
+
+
+def _read(branch: ResidualBranch, file: Path | None) -> dict[str, Tensor]:
+    if file:
+        try:
+            return safetensors.torch.load_file(file)
+        except (OSError, safetensors.SafetensorError):
+            raise OculiError(f"{file} is missing, or is not a safetensors file.") from None
+    blocks = tuple(len(list(stage.children())) for stage in branch.stages)
+    donor = next((name for plan, name in DONORS.items() if plan[: len(blocks)] == blocks), None)
+    if donor is None:
+        raise OculiError("ImageNet weights fit blocks = [3, 4, 6, 3] or [2, 2, 2, 2], or their first stages.")
+    return timm.create_model(donor, pretrained=True).state_dict()
+
+
+def _copy(branch: ResidualBranch, weights: dict[str, Tensor], *, colour: bool) -> None:
+    def fill(layer: nn.Module, source: str) -> None:
+        layer.load_state_dict({key: weights[f"{source}.{key}"] for key in layer.state_dict()})
+
+    branch.stem.imitate(weights["conv1.weight"], colour=colour)
+    fill(branch.stem.pointwise.norm, "bn1")
+    for number, stage in enumerate(branch.stages, start=1):
+        for index, block in enumerate(stage.children()):
+            for part, sources in _PARTS.items():
+                for layer, source in zip(block.get_submodule(part).children(), sources, strict=False):
+                    fill(layer, f"layer{number}.{index}.{source}")
