@@ -34,3 +34,21 @@ def to_bytes(dataset):
     file = io.BytesIO()
     dataset.save_as(file, enforce_file_format=True)
     return file.getvalue()
+
+
+def patient_photograph(pixels, **tags):
+    """A photograph with the patient, study and eye that a camera fills in."""
+    usual = {
+        "SpecificCharacterSet": "ISO_IR 192",
+        "PatientName": "Müller^Zoë",
+        "PatientID": "MRN-4711",
+        "PatientBirthDate": "19800229",
+        "PatientSex": "F",
+        "StudyDate": "20240611",
+        "StudyTime": "101500",
+        "StudyID": "77",
+        "AccessionNumber": "ACC-90210",
+        "Modality": "OP",
+        "ImageLaterality": "L",
+    }
+    return make_dicom(pixels, **usual | tags)

@@ -1,0 +1,63 @@
+import signal
+import time
+from contextlib import suppress
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oculi.cli import options
+from oculi.errors import OculiError
+from oculi.extras import needs_extra
+
+
+class Kind(StrEnum):
+    pdf = "pdf"
+    overlay = "overlay"
+    sr = "sr"
+
+
+def command(
+    pacs: Annotated[str, typer.Option(metavar="TITLE@HOST:PORT", help="The PACS that results are sent to.")],
+    queue: Annotated[Path, typer.Option(metavar="DIR", help="Where images wait until their results are delivered.")],
+    title: Annotated[str, typer.Option(metavar="AE_TITLE", help="This node's AE title.")] = "OCULI",
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="The address to listen on. Any but loopback needs --allow.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 picks a free port.")] = 11112,
+    allow: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TITLE@IP_ADDRESS", help="A caller that may send, such as CAMERA@10.0.0.7. Repeatable."),
+    ] = None,
+    skip: Annotated[
+        list[Kind] | None, typer.Option(help="A kind of result that the PACS does not take. Repeatable.")
+    ] = None,
+    model: options.Model = "disc-edema",
+    locator: options.Locator = "disc-locator",
+    threshold: options.Threshold = None,
+) -> None:
+    """Run a DICOM node: receive photographs, and send their results to a PACS."""
+    from oculi.pacs.peers import Caller, Destination, address_to_bind, check_title
+
+    destination, callers = Destination.parse(pacs), [Caller.parse(text) for text in allow or ()]
+    title, host, skipped = check_title(title), address_to_bind(host, callers), set(skip or ())
+    if skipped == set(Kind):
+        raise OculiError("With every kind of result skipped, nothing would be sent.")
+    with needs_extra("pacs"):
+        from oculi.pacs.node import running_node
+    from oculi.inference.predictor import load
+    from oculi.inference.record import DISCLAIMER
+    from oculi.pacs.logs import log, log_to_standard_error
+
+    predictor = load(model, locator=locator, threshold=threshold)
+    log_to_standard_error()
+    log.info("%s Model: %s", DISCLAIMER, predictor.model_id)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    node = running_node(
+        predictor, queue, destination, title=title, host=host, port=port, callers=callers, skipped=skipped
+    )
+    with suppress(KeyboardInterrupt), node:
+        while True:
+            time.sleep(1)
+    log.info("Stopped. What is left in the queue is taken up at the next start")

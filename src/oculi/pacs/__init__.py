@@ -1,0 +1,1 @@
+"""The DICOM node, and results as DICOM objects."""

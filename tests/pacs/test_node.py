@@ -1,0 +1,189 @@
+import copy
+import logging
+from contextlib import closing
+
+import numpy as np
+import pydicom
+import pytest
+from dicom_files import as_jpeg_baseline, patient_photograph, to_bytes
+from pacs.rig import ONE_SET, OVERLAY, PDF, SR, Pacs, call, queued_files, send, source_uid, wait_for
+from pydicom import uid
+from pynetdicom.sop_class import Verification
+
+from oculi.pacs import queue, receiver
+from oculi.pacs.analysis import REUSED_UID
+from oculi.pacs.export import write_results
+from oculi.pacs.node import running_node
+from oculi.pacs.peers import Caller, Destination
+
+BLACK = np.zeros((64, 64, 3), np.uint8)
+
+
+@pytest.fixture
+def pacs():
+    with closing(Pacs().come_up()) as pacs:
+        yield pacs
+
+
+@pytest.fixture
+def node(predictor, tmp_path, caplog):
+    caplog.set_level(logging.INFO, "oculi.pacs")
+    return lambda pacs, **options: running_node(
+        predictor, tmp_path, Destination.parse(pacs.address), title="OCULI", host="127.0.0.1", port=0, **options
+    )
+
+
+@pytest.fixture
+def process(tmp_path):
+    """Send images, and wait until the queue is empty."""
+
+    def process(port, *images):
+        assert send(port, *images) == [0] * len(images)
+        wait_for(lambda: not queued_files(tmp_path))
+
+    return process
+
+
+def changed(image, **tags):
+    image = copy.deepcopy(image)
+    image.update(tags)
+    return image
+
+
+def test_the_node_sends_the_objects_that_predict_writes(node, pacs, process, retina, predictor, tmp_path):
+    image = as_jpeg_baseline(patient_photograph(retina))
+    with node(pacs) as port:
+        process(port, image)
+    path = tmp_path / "image.dcm"
+    path.write_bytes(to_bytes(image))
+    files = map(pydicom.dcmread, write_results(path, predictor.examine(path), predictor, tmp_path / "out"))
+    written, sent = ({result.SOPClassUID: result for result in results} for results in (files, pacs.results()))
+    assert [sent[kind].SOPInstanceUID for kind in ONE_SET] == [written[kind].SOPInstanceUID for kind in ONE_SET]
+    assert sent[SR].ContentSequence == written[SR].ContentSequence
+    assert sent[OVERLAY].PixelData == written[OVERLAY].PixelData
+
+
+def test_negotiation_takes_every_class_and_the_callers_first_syntax(node, pacs):
+    orders = [(uid.JPEGBaseline8Bit, uid.ExplicitVRLittleEndian), (uid.ImplicitVRLittleEndian, uid.JPEGBaseline8Bit)]
+    classes = [f"1.2.840.10008.5.1.4.1.1.{end}" for end in ("77.1.5.1", "77.1.5.2", "77.1.4", "7", "77.1.5.4")]
+    with node(pacs) as port:
+        for order in [*orders, (uid.MPEG2MPML, uid.JPEG2000)]:
+            contexts = [(sop_class, list(order)) for sop_class in (*classes, uid.CTImageStorage)]
+            with call(port, [*contexts, (Verification, uid.ImplicitVRLittleEndian)]) as association:
+                accepted = {cx.abstract_syntax: cx.transfer_syntax[0] for cx in association.accepted_contexts}
+                assert association.send_c_echo().Status == 0
+            assert accepted.pop(Verification)
+            assert accepted == dict.fromkeys(classes, order[0] if order in orders else uid.JPEG2000)
+
+
+def test_a_resent_image_makes_no_second_result_even_recoded_or_after_a_restart(node, pacs, process):
+    image = patient_photograph(BLACK)
+    recoded = changed(image, StationName="ARCHIVE", PatientName="MÜLLER^ZOË^^")
+    recoded.compress(uid.RLELossless, generate_instance_uid=False)
+    with node(pacs) as port:
+        process(port, image, image)
+    with node(pacs) as port:
+        process(port, image, recoded)
+    assert len(pacs.deliveries) == 3
+
+
+def test_another_picture_patient_or_eye_under_a_reused_uid_gets_its_own_result(node, pacs, process, retina):
+    first = patient_photograph(retina)
+    other_picture = changed(first, PixelData=bytes(len(first.PixelData)))
+    with node(pacs) as port:
+        process(port, first, other_picture, changed(first, PatientID="OTHER"), changed(first, ImageLaterality="R"))
+    overlays = [result for result in pacs.results() if result.SOPClassUID == OVERLAY]
+    assert [(o.PatientID, o.ImageLaterality, "Cannot be graded" in o.ImageComments) for o in overlays] == [
+        ("MRN-4711", "L", False),
+        ("MRN-4711", "L", True),
+        ("OTHER", "L", False),
+        ("MRN-4711", "R", False),
+    ]
+    assert [REUSED_UID in overlay.ImageComments for overlay in overlays] == [False, True, True, True]
+    assert len({result.SOPInstanceUID for result in pacs.results()}) == 12
+
+
+def test_our_overlay_is_not_analysed_even_if_its_uid_or_its_maker_was_replaced(node, pacs, process):
+    with node(pacs) as port:
+        process(port, patient_photograph(BLACK))
+        (overlay,) = [result for result in pacs.results() if result.SOPClassUID == OVERLAY]
+        process(port, overlay, changed(overlay, SOPInstanceUID=uid.generate_uid()), changed(overlay, Manufacturer=""))
+    assert len(pacs.deliveries) == 3
+
+
+def test_unreadable_images_are_answered_and_a_mended_one_is_read_afresh(node, pacs, process):
+    sound = patient_photograph(BLACK)
+    damaged = changed(sound, PixelData=b"\0" * 100)
+    volume = patient_photograph(np.stack([BLACK] * 4), SOPClassUID=uid.OphthalmicTomographyImageStorage)
+    with node(pacs) as port:
+        process(port, damaged, damaged, volume, sound)
+    headlines = [result.ImageComments.splitlines()[0] for result in pacs.results() if result.SOPClassUID == OVERLAY]
+    assert headlines == ["Cannot be read", "Cannot be read", "Cannot be graded"]
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_what_cannot_be_filed_or_stored_is_not_acknowledged(node, pacs, process, monkeypatch, tmp_path):
+    image = patient_photograph(BLACK, SOPInstanceUID="../../escape")
+    with node(pacs) as port:
+        assert send(port, changed(image, StudyInstanceUID="")) == [0xC000]
+        with monkeypatch.context() as patch:
+            patch.setattr(queue, "ROOM_FOR_IMAGES", 10**18)
+            assert send(port, image) == [0xA700]
+            patch.setattr(receiver, "MAX_BYTES", 100_000)
+            assert send(port, patient_photograph(np.zeros((1200, 1200, 3), np.uint8))) == [None]
+        assert not queued_files(tmp_path)
+        process(port, image)
+    assert pacs.sets() == {"../../escape": ONE_SET}
+
+
+def test_an_image_stays_on_disk_until_the_pacs_is_back(node, pacs, tmp_path, caplog):
+    image = patient_photograph(BLACK)
+    pacs.go_down()
+    with node(pacs) as port:
+        assert send(port, image) == [0]
+        wait_for(lambda: "does not answer" in caplog.text)
+        (kept,) = tmp_path.glob("images/*")
+        assert pydicom.dcmread(kept) == image
+        pacs.come_up()
+        wait_for(lambda: not queued_files(tmp_path))
+    assert pacs.sets() == {image.SOPInstanceUID: ONE_SET}
+
+
+@pytest.mark.parametrize("refuse", [lambda event: 0xC000, lambda event: event.assoc.abort()], ids=["status", "abort"])
+def test_a_refused_object_holds_up_no_other_and_is_not_given_up(node, pacs, tmp_path, refuse):
+    unlucky, lucky = patient_photograph(BLACK), patient_photograph(BLACK)
+
+    def reply(event):
+        is_unlucky = event.dataset.SOPClassUID == PDF and source_uid(event.dataset) == unlucky.SOPInstanceUID
+        return refuse(event) if is_unlucky else 0xB000
+
+    pacs.reply = reply
+    with node(pacs) as port:
+        assert send(port, unlucky, lucky) == [0, 0]
+        wait_for(lambda: len(pacs.results()) == 5 and len(queued_files(tmp_path)) == 2)
+        assert pacs.sets()[lucky.SOPInstanceUID] == ONE_SET
+        pacs.reply = lambda event: 0
+        wait_for(lambda: not queued_files(tmp_path))
+    assert list(pacs.sets().values()) == [ONE_SET, ONE_SET]
+
+
+def test_an_old_pacs_gets_what_it_takes_and_skip_clears_the_rest(node, tmp_path, caplog):
+    with closing(Pacs(classes=[PDF, OVERLAY], syntax=uid.ImplicitVRLittleEndian).come_up()) as pacs:
+        with node(pacs) as port:
+            assert send(port, patient_photograph(BLACK)) == [0]
+            wait_for(lambda: "--skip sr" in caplog.text)
+        assert len(queued_files(tmp_path)) == 2
+        with node(pacs, skipped={"sr"}):
+            wait_for(lambda: not queued_files(tmp_path))
+    assert [(result.SOPClassUID, result.PatientName) for result in pacs.results()] == [
+        (PDF, "Müller^Zoë"),
+        (OVERLAY, "Müller^Zoë"),
+    ]
+
+
+def test_a_caller_needs_both_its_title_and_its_address(node, pacs):
+    callers = [Caller.parse("CAMERA@127.0.0.1"), Caller.parse("ELSEWHERE@127.0.0.2")]
+    with node(pacs, callers=callers) as port:
+        for title in ("STRANGER", "ELSEWHERE", "CAMERA"):
+            with call(port, [(Verification, uid.ImplicitVRLittleEndian)], title=title) as association:
+                assert association.is_established == (title == "CAMERA")

@@ -1,0 +1,126 @@
+import sqlite3
+from contextlib import closing, contextmanager, suppress
+
+import numpy as np
+import pydicom
+import pytest
+from dicom_files import patient_photograph, to_bytes
+from pacs.rig import queued_files
+
+from oculi.errors import OculiError
+from oculi.pacs import queue as queue_module
+from oculi.pacs.analysis import analyse_next
+from oculi.pacs.queue import Queue
+
+
+class Crash(BaseException):
+    """No handler in the node catches this, as none would catch a kill."""
+
+
+def image(patient):
+    return to_bytes(patient_photograph(np.zeros((64, 64, 3), np.uint8), PatientID=patient))
+
+
+def drain(queue, predictor, delivered):
+    while analyse_next(queue, predictor):
+        pass
+    for parcel in queue.due(100):
+        delivered.add(queue.result_path(parcel.image, parcel.kind).read_bytes())
+        queue.settle(parcel)
+
+
+def test_a_crash_before_or_after_any_commit_leaves_one_set_of_results(tmp_path, predictor, monkeypatch):
+    content, transaction = image("A"), Queue._transaction
+
+    def crash_at(step):
+        """Returns whether the work had that many steps."""
+        steps, delivered, is_acknowledged = iter(range(step)), set(), False
+
+        def pass_or_crash():
+            if next(steps, None) is None:
+                raise Crash
+
+        @contextmanager
+        def fragile(self):
+            pass_or_crash()
+            with transaction(self) as database:
+                yield database
+            pass_or_crash()
+
+        folder, has_crashed = tmp_path / str(step), True
+        with closing(Queue(folder)) as queue, monkeypatch.context() as patch, suppress(Crash):
+            patch.setattr(Queue, "_transaction", fragile)
+            is_acknowledged = bool(queue.add(content))
+            drain(queue, predictor, delivered)
+            has_crashed = False
+        with closing(Queue(folder)) as queue:
+            if not is_acknowledged:
+                queue.add(content)
+            drain(queue, predictor, delivered)
+        assert (len(delivered), queued_files(folder)) == (3, []), step
+        return has_crashed
+
+    assert next(step for step in range(100) if not crash_at(step)) > 10
+
+
+def test_an_image_that_kills_the_node_goes_last_and_then_is_answered_as_unreadable(tmp_path, predictor, monkeypatch):
+    examine, examined = predictor.examine, []
+
+    def fatal(path):
+        examined.append(pydicom.dcmread(path).PatientID)
+        if examined[-1] == "FATAL":
+            raise Crash
+        return examine(path)
+
+    monkeypatch.setattr(predictor, "examine", fatal)
+    with closing(Queue(tmp_path)) as queue:
+        name, _ = queue.add(image("FATAL")), queue.add(image("SOUND"))
+    for _ in range(4):
+        with closing(Queue(tmp_path)) as queue, suppress(Crash):
+            while analyse_next(queue, predictor):
+                pass
+    assert examined == ["FATAL", "SOUND", "FATAL", "FATAL"]
+    assert "stopped 3 times" in pydicom.dcmread(queue.result_path(name, "overlay")).ImageComments
+
+
+def test_a_file_that_rotted_is_set_aside_and_can_be_put_back(tmp_path, predictor, caplog):
+    with closing(Queue(tmp_path)) as queue:
+        name, _ = queue.add(b"rotten"), queue.add(image("SOUND"))
+        drain(queue, predictor, delivered := set())
+        assert (len(delivered), queue.counts()) == (3, (0, 0, 1))
+    assert f"{name}: no result can be made" in caplog.text
+    (tmp_path / "images" / "mended.dcm").write_bytes(image("MENDED"))
+    with closing(Queue(tmp_path)) as queue:
+        drain(queue, predictor, delivered)
+    assert len(delivered) == 6
+
+
+def test_a_full_disk_is_not_held_against_the_image(tmp_path, predictor, monkeypatch):
+    monkeypatch.setattr(queue_module, "ROOM_FOR_RESULTS", 10**18)
+    with closing(Queue(tmp_path)) as queue:
+        name = queue.add(image("A"))
+        with pytest.raises(OSError, match="disk"):
+            analyse_next(queue, predictor)
+        assert queue.take() == (name, 0)
+
+
+def test_an_emptied_queue_keeps_no_patient_data(tmp_path, predictor):
+    dataset = patient_photograph(np.zeros((64, 64, 3), np.uint8))
+    with closing(Queue(tmp_path)) as queue:
+        queue.add(to_bytes(dataset))
+        drain(queue, predictor, set())
+        kept = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
+    for keyword in ("PatientName", "PatientID", "SOPInstanceUID", "StudyInstanceUID"):
+        assert str(dataset[keyword].value).encode() not in kept
+
+
+def test_a_queue_in_use_a_later_format_and_a_users_folder_are_refused(tmp_path):
+    with closing(Queue(tmp_path / "queue")), pytest.raises(OculiError, match="another node"):
+        Queue(tmp_path / "queue")
+    with closing(sqlite3.connect(tmp_path / "queue" / "queue.db")) as database:
+        database.execute("PRAGMA user_version = 2")
+    with pytest.raises(OculiError, match="later Oculi"):
+        Queue(tmp_path / "queue")
+    (tmp_path / "images").mkdir()
+    with pytest.raises(OculiError, match="other content"):
+        Queue(tmp_path)
