@@ -5,6 +5,7 @@ from pathlib import Path
 from oculi.datasets.cells import SPLIT_NAMES, bare, parse_label
 from oculi.datasets.discovery import MANIFEST_SUFFIXES, find_pictures, is_system_name
 from oculi.datasets.faults import find_faults
+from oculi.datasets.layouts import read_layout
 from oculi.datasets.manifest import Case, NoHeadingsError, read_manifest
 from oculi.errors import OculiError
 
@@ -26,6 +27,9 @@ def inspect_cases(data: Path, *, need_labels: bool) -> tuple[list[Case], list[st
 
 
 def _read_folder(folder: Path) -> list[Case]:
+    # A download's own spreadsheets are not manifests, but one that the user wrote beside them is meant.
+    if not any(map(_is_named_manifest, folder.iterdir())) and (cases := read_layout(folder)):
+        return cases
     manifests, refusal = _read_manifests(folder)
     if len(manifests) > 1:
         raise OculiError(f"{folder} holds several manifests: {', '.join(manifests)}. Give the path of one.")
@@ -39,11 +43,15 @@ def _read_folder(folder: Path) -> list[Case]:
     return cases
 
 
+def _is_named_manifest(path: Path) -> bool:
+    return path.stem.lower() == "manifest" and path.suffix.lower() in MANIFEST_SUFFIXES
+
+
 def _read_manifests(folder: Path) -> tuple[dict[str, list[Case]], OculiError | None]:
     """The folder's manifests by name, and why another of its spreadsheets is not one."""
     paths = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in MANIFEST_SUFFIXES]
     manifests, refusal = {}, None
-    for path in [path for path in paths if path.stem.lower() == "manifest"] or paths:
+    for path in list(filter(_is_named_manifest, paths)) or paths:
         try:
             if not is_system_name(path.name):
                 manifests[path.name] = read_manifest(path)

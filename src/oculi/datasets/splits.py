@@ -18,7 +18,7 @@ Labels = Counter[str | None]
 
 
 def assign_splits(cases: list[Case], *, seed: int) -> list[Case]:
-    """Give every case a split and a patient. A given split is kept, but `val` is carved from `train` if it is absent."""
+    """Give every case a split and a patient. A given split is kept, but a missing `val` is carved from `train`."""
     cases, people = _identify(cases)
     given = {case.split for case in cases} - {None}
     sides = _given_sides(cases, people)
