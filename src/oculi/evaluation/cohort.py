@@ -81,7 +81,7 @@ def _find_overlaps(cases: list[Case], rows: list[Case], seen: list[Seen | None])
         met_patients = {case.patient for case in met if case.patient}
         return ["file" if case in met else "patient" if case.patient in met_patients else "" for case in cases]
 
-    return [model and overlap(model) for model in seen]
+    return [overlap(model) if model else None for model in seen]
 
 
 def cell(case: Case, column: str) -> str:

@@ -39,4 +39,5 @@ def compare(model: Outcomes, reference: Outcomes) -> Comparison:
 
 def _differences(model: Outcomes, reference: Outcomes) -> dict[str, Estimate]:
     ours, theirs = resample(model), resample(reference)
-    return {name: percentile_estimate(values - theirs[name]) for name, values in ours.items() if values.ndim == 1}
+    gaps = {name: values - theirs[name] for name, values in ours.items() if values.ndim == 1}
+    return {name: percentile_estimate(gap.round(12)) for name, gap in gaps.items()}  # rounding error is no difference

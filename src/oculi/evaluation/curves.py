@@ -1,4 +1,4 @@
-"""The points of the curves that scikit-learn does not draw."""
+"""The points of an evaluation's curves."""
 
 import numpy as np
 
@@ -19,6 +19,19 @@ def calibration_curve(graded: Outcomes, place: int) -> tuple[Array, Array, Array
 def review_curve(outcomes: Outcomes) -> tuple[Array, Array]:
     """At each threshold of confidence: the share of all cases left to a person, and the accuracy on the rest."""
     graded = outcomes[outcomes.graded]
-    order = np.argsort(-graded.confidence)
-    kept = np.flatnonzero(np.diff(graded.confidence[order], append=-1)) + 1  # no threshold parts equal scores
-    return 1 - kept / len(outcomes), graded.correct[order].cumsum()[kept - 1] / kept
+    kept, right = _at_each_threshold(graded.confidence, graded.correct)
+    return 1 - kept / len(outcomes), right / kept
+
+
+def detection_curve(graded: Outcomes, place: int) -> tuple[Array, Array, Array]:
+    """False positive rate, recall and precision for one class, from a threshold that no case reaches downwards."""
+    called, true = _at_each_threshold(graded.probabilities[:, place], graded.truth == place)
+    false = called - true
+    return np.r_[0, false / false[-1]], np.r_[0, true / true[-1]], np.r_[1, true / called]
+
+
+def _at_each_threshold(scores: Array, is_hit: Array) -> tuple[Array, Array]:
+    """How many cases reach each distinct score, the highest first, and how many of those are hits."""
+    order = np.argsort(-scores)
+    last = np.flatnonzero(np.diff(scores[order], append=-1))
+    return last + 1, is_hit[order].cumsum()[last]

@@ -1,7 +1,8 @@
 """Every metric with a 95% interval, from a bootstrap that resamples patients."""
 
+import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -34,7 +35,7 @@ class Scores:
     patients: int
     graded: int
     overall: dict[str, Estimate]
-    by_class: dict[str, dict[str, Estimate]] = field(repr=False)
+    by_class: dict[str, dict[str, Estimate]]
 
 
 def score(outcomes: Outcomes) -> Scores:
@@ -115,14 +116,14 @@ def _as_share(estimate: Estimate, count: Array, out_of: Array, cluster: float) -
     if estimate.low is None or estimate.high is None:
         low, high = wilson(estimate.value, max(float(out_of) / cluster, 1))
     else:
-        low, high = wilson(estimate.value, out_of)
+        low, high = wilson(estimate.value, float(out_of))
         low, high = min(low, estimate.low), max(high, estimate.high)
-    return Estimate(estimate.value, float(low), float(high), int(count), int(out_of))
+    return Estimate(estimate.value, low, high, int(count), int(out_of))
 
 
-def wilson(share: Array | float, size: Array | float) -> tuple[Array, Array]:
+def wilson(share: float, size: float) -> tuple[float, float]:
     """Wilson's 95% score interval for a share of independent cases."""
     centre = share + _Z**2 / (2 * size)
-    margin = _Z * np.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
+    margin = _Z * math.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
     scale = 1 + _Z**2 / size
-    return np.clip((centre - margin) / scale, 0, share), np.clip((centre + margin) / scale, share, 1)
+    return (centre - margin) / scale if share > 0 else 0.0, (centre + margin) / scale if share < 1 else 1.0

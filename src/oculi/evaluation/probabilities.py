@@ -18,7 +18,7 @@ class Ranking:
         self._members, self._others = order[is_member[order]], order[~is_member[order]]
         own, rest = -scores[self._members], -scores[self._others]
         self._members_reached = np.searchsorted(own, own, "right")
-        self._others_above, self._others_reached = (np.searchsorted(rest, own, side) for side in ("left", "right"))  # type: ignore[call-overload]
+        self._others_above, self._others_reached = np.searchsorted(rest, own), np.searchsorted(rest, own, "right")
 
     def areas(self, weights: Array) -> tuple[Array, Array]:
         """The area under the ROC curve, and average precision."""

@@ -59,6 +59,7 @@ class Assessment:
         self.entrant, self.records, self.overlap = entrant, records, overlap
         self.cases = [replace(case, label=entrant.class_of[case.label or ""]) for case in cases]
         self.outcomes = Outcomes.of(self.cases, records, entrant.classes)
+        self.occurring = [entrant.classes[place] for place in np.unique(self.outcomes.truth)]
         self.statuses = Counter(record.status for record in records)
         self.reasons = Counter(record.reason for record in records if record.label is None)
         self.scores = score(self.outcomes)

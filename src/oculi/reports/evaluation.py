@@ -63,7 +63,8 @@ def _draw_errors(assessment: Assessment, predictor: Predictor) -> dict[int, byte
     rows = assessment.worst_errors(MOST_ERRORS)
     examinations = (examine_case(predictor, assessment.cases[row]) for row in rows)
     return {
-        row: item.photograph and encode_jpeg(draw_overlay(item)) for row, item in zip(rows, examinations, strict=True)
+        row: encode_jpeg(draw_overlay(item)) if item.photograph else None
+        for row, item in zip(rows, examinations, strict=True)
     }
 
 

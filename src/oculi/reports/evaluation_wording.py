@@ -94,6 +94,8 @@ def cautions(study: Study) -> list[str]:
                 f"{counted(total, 'case')}, it saw {each.met['file']:,}"
                 + (f", and the patients of {each.met['patient']:,} more." if each.met["patient"] else ".")
             )
+    if absent := [name for name in study.reference.entrant.classes if name not in study.reference.occurring]:
+        notes.append(f"No scored case is labelled {' or '.join(absent)}, so nothing shows whether it would be found.")
     if study.without_patient:
         notes.append(
             f"With no patient given, {counted(study.without_patient, 'case')} counted as independent. "

@@ -11,9 +11,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
-from sklearn.metrics import precision_recall_curve, roc_curve
 
-from oculi.evaluation.curves import calibration_curve, review_curve
+from oculi.evaluation.curves import calibration_curve, detection_curve, review_curve
 from oculi.evaluation.metrics import ratio
 from oculi.evaluation.outcomes import Outcomes
 from oculi.reports.wording import label_words
@@ -64,15 +63,14 @@ def _roc(axes: Axes, outcomes: Outcomes) -> None:
     graded = outcomes[outcomes.graded]
     axes.plot([0, 1], [0, 1], color="lightgrey")
     for place, style in _each_class(graded):
-        axes.plot(*roc_curve(graded.truth == place, graded.probabilities[:, place])[:2], **style)
+        axes.plot(*detection_curve(graded, place)[:2], **style)
     _finish(axes, "False positive rate (1 - specificity)", "Recall (sensitivity)")
 
 
 def _precision_recall(axes: Axes, outcomes: Outcomes) -> None:
     graded = outcomes[outcomes.graded]
     for place, style in _each_class(graded):
-        precision, recall, _ = precision_recall_curve(graded.truth == place, graded.probabilities[:, place])
-        axes.plot(recall, precision, drawstyle="steps-post", **style)
+        axes.plot(*detection_curve(graded, place)[1:], drawstyle="steps-pre", **style)
     _finish(axes, "Recall (sensitivity)", "Precision (positive predictive value)")
 
 

@@ -38,7 +38,7 @@ LOOKS = {
 
 
 def draw_fundus(random: Generator, look: Look, *, size: int, is_right: bool, spot: bool = False) -> tuple[Pixels, Disc]:
-    """Each call has its own vessels. Colour and lighting have nothing to do with the class."""
+    """Each call has its own vessels. The background has nothing to do with the class."""
     diameter = size * random.uniform(0.155, 0.18)
     centre = size * (np.array([0.3, 0.48]) + random.uniform(-0.04, 0.04, 2))
     steps = np.arange(size, dtype=np.float32)
