@@ -31,7 +31,7 @@ def test_the_tutorial_ends_in_a_report_on_held_out_patients(tmp_path):
         json.loads((tmp_path / name / "metrics.json").read_text()) for name in ("report", "comparison")
     )
     assert report["flow"]["excluded"]["used_in_training"] == len(splits) - len(held_out)
-    assert report["models"][0]["overall"] == comparison["models"][1]["overall"]
+    assert report["models"][0]["by_class"]["edema"] == comparison["models"][1]["by_class"]["edema"]
     assert report["models"][0]["overall"]["macro_auc"]["value"] > 0.8
 
     shared = b"".join(path.read_bytes() for path in (tmp_path / "run" / "model").iterdir())

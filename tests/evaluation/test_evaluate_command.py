@@ -63,6 +63,7 @@ def test_the_flow_accounts_for_every_row(compared):
 def test_metrics_follow_from_the_predictions_and_those_from_the_predictor(compared, predictor):
     metrics, rows = read_results(compared[0])
     for model in metrics["models"]:
+        assert model["classes"] == predictor.info.classes
         own = [row for row in rows if row["model"] == model["model"]]
         pairs = [(row["true_label"], row["label"]) for row in own]
         assert model["confusion"] == [[pairs.count((a, b)) for b in model["classes"]] for a in model["classes"]]

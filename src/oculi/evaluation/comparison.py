@@ -29,6 +29,8 @@ def compare(model: Outcomes, reference: Outcomes) -> Comparison:
         }
     elif not both.any():
         differences = {name: differences[name] for name in OF_ALL_CASES}
+    if model.classes != reference.classes:
+        differences.pop("quadratic_kappa", None)  # the same error would cost each a different amount
     return Comparison(
         graded_by_both=int(both.sum()),
         only_model_right=int((model.correct & ~reference.correct).sum()),

@@ -114,6 +114,8 @@ class Study:
         self, cohort: Cohort, entrants: list[Entrant], answers: list[list[Record]], columns: list[str]
     ) -> None:
         self.cohort, self.columns = cohort, columns
+        order = entrants[0].classes  # kappa depends on it, so models with the same classes share it
+        entrants = [replace(each, classes=order) if set(each.classes) == set(order) else each for each in entrants]
         self.assessments = [
             Assessment(entrant, cohort.cases, records, overlap, columns)
             for entrant, records, overlap in zip(entrants, answers, cohort.overlaps, strict=True)
