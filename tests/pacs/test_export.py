@@ -81,7 +81,7 @@ def test_an_image_with_no_grade_gets_results_that_say_why(export, cut, status):
     examination, results = export(to_bytes(patient_photograph(BLACK))[:cut])
     assert examination.record.status == status
     assert examination.record.reason in results[OVERLAY].ImageComments
-    assert examination.record.reason in texts(results[SR])
+    assert {examination.record.reason, "Nothing has been ruled out."} <= set(texts(results[SR]))
     (group,) = highdicom.sr.srread(results[SR].filename).content.get_image_measurement_groups()
     assert group.finding_type is None
     assert not group.get_measurements()

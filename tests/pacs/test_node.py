@@ -13,6 +13,7 @@ from pynetdicom.sop_class import Verification
 from oculi.pacs import queue, receiver
 from oculi.pacs.analysis import REUSED_UID
 from oculi.pacs.export import write_results
+from oculi.pacs.network import application_entity
 from oculi.pacs.node import running_node
 from oculi.pacs.peers import Caller, Destination
 
@@ -77,13 +78,16 @@ def test_negotiation_takes_every_class_and_the_callers_first_syntax(node, pacs):
 
 
 def test_a_resent_image_makes_no_second_result_even_recoded_or_after_a_restart(node, pacs, process):
-    image = patient_photograph(BLACK)
-    recoded = changed(image, StationName="ARCHIVE", PatientName="MÜLLER^ZOË^^")
-    recoded.compress(uid.RLELossless, generate_instance_uid=False)
+    image = patient_photograph(np.random.default_rng(0).integers(0, 256, BLACK.shape, np.uint8))
+    recoded = [changed(image, StationName="ARCHIVE", PatientName="MÜLLER^ZOË^^") for _ in range(5)]
+    for dataset, syntax in zip(recoded, [uid.RLELossless, uid.JPEGLSLossless, uid.JPEG2000Lossless], strict=False):
+        dataset.compress(syntax, generate_instance_uid=False)
+    recoded[3].file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian
+    recoded[4].file_meta.TransferSyntaxUID = uid.ExplicitVRBigEndian
     with node(pacs) as port:
         process(port, image, image)
     with node(pacs) as port:
-        process(port, image, recoded)
+        process(port, image, *recoded)
     assert len(pacs.deliveries) == 3
 
 
@@ -187,3 +191,10 @@ def test_a_caller_needs_both_its_title_and_its_address(node, pacs):
         for title in ("STRANGER", "ELSEWHERE", "CAMERA"):
             with call(port, [(Verification, uid.ImplicitVRLittleEndian)], title=title) as association:
                 assert association.is_established == (title == "CAMERA")
+
+
+def test_a_node_does_not_take_another_nodes_results_for_an_archive(node, pacs):
+    other = application_entity("OCULI")
+    other.add_requested_context(OVERLAY)
+    with node(pacs) as port:
+        assert not other.associate("127.0.0.1", port).is_established

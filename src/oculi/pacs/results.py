@@ -16,9 +16,10 @@ from oculi.inference.record import DISCLAIMER
 from oculi.pacs.measurements import PRIVATE_SCHEME, as_ascii, measurement_report
 from oculi.pacs.source import EYE_WORDS, MANUFACTURER, Source
 from oculi.pacs.uids import IMPLEMENTATION_NAME, IMPLEMENTATION_UID, derive_uid, digest
+from oculi.reports.explanation import caveat
 from oculi.reports.overlay import draw_overlay
 from oculi.reports.referral import referral_pdf
-from oculi.reports.wording import NOT_HEALTHY, headline
+from oculi.reports.wording import headline
 
 SOP_CLASSES = {
     "pdf": uid.EncapsulatedPDFStorage,
@@ -40,8 +41,7 @@ class Results:
         self._source, self._predictor, self._caution = source, predictor, caution
         self._examination = replace(examination, record=record)
         self._now = datetime.now()
-        limit = NOT_HEALTHY if record.label == "no_swelling" else None
-        remarks = [headline(record), record.reason, limit, caution, UNVERIFIED, DISCLAIMER]
+        remarks = [headline(record), record.reason, caveat(record), caution, UNVERIFIED, DISCLAIMER]
         self._comments = [remark for remark in remarks if remark]
 
     def encode(self) -> dict[str, bytes]:
