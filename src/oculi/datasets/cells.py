@@ -21,7 +21,7 @@ SPLIT_NAMES = {
 
 def bare(text: str) -> str:
     """Letters and digits only, in lower case."""
-    return re.sub(r"[\W_]", "", text.casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
 
 
 def is_unknown(cell: str) -> bool:
@@ -58,6 +58,7 @@ def parse_pixels(cell: str) -> float | None:
     """Either a point or a comma may be the decimal mark."""
     if is_unknown(cell):
         return None
+    cell = unicodedata.normalize("NFKC", cell)
     if re.fullmatch(r"[1-9][.,]\d{3}", cell):
         raise ValueError("may be a decimal or be in thousands. Write pixels with no thousands separator")
     digits = re.sub(r"(?<=\d)([\s'\u2019](?=\d{3})|,(?=\d{3}\.)|\.(?=\d{3},))", "", cell).replace(",", ".")

@@ -16,7 +16,8 @@ MOST_PLACES = 10
 def find_faults(cases: list[Case], folder: Path, *, need_labels: bool) -> list[str]:
     """One line for each cause, with its rows. `folder` is what the cases' paths are relative to."""
     listing = cache(_names_by_stem)
-    respelt = {name: _rare_spellings([getattr(case, name) for case in cases]) for name in ("label", "patient")}
+    names = ("label", "patient", "site")
+    respelt = {name: _rare_spellings([getattr(case, name) for case in cases]) for name in names}
     needs_split = need_labels and any(case.split == "train" for case in cases)
     places: dict[str, list[Case]] = defaultdict(list)
     for case in cases:

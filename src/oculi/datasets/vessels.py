@@ -14,6 +14,8 @@ SIZE, DIAMETERS = 256, 3.6
 """The square around the disc, so that a whole photograph and a crop of it are seen at one scale."""
 MOST_LANDMARKS = 300
 LEAST_MATCHES = 4
+LEAST_MATCHES_OFF_DISC = 20
+"""A picture with no disc may be a B-scan, whose layers fit those of any other."""
 LEAST_AGREEMENT = 0.25
 CHANCE = 1.4
 """Different eyes agree by less than this over the root of the number of tiles that they share."""
@@ -35,13 +37,17 @@ class Vessels:
     """(count, 128) uint8: the square roots of SIFT's, which compare better (RootSIFT)."""
     relief: Floats
     """int8 at half of `SIZE`: how much darker or lighter each place is than its surroundings. 0 outside the field."""
+    shading: Floats
+    """At an eighth of `SIZE`: how the light fell, which differs between any two exposures."""
     corners: Floats
     """(2, 2): the picture's top left and bottom right, in the landmarks' coordinates."""
     is_on_disc: bool
 
     def mirrored(self) -> "Vessels":
         descriptors, corners = self.descriptors[:, MIRRORED], np.sort(self.corners * (-1, 1), axis=0)
-        return Vessels(mirror(self.landmarks), descriptors, self.relief[:, ::-1], corners, self.is_on_disc)
+        return Vessels(
+            mirror(self.landmarks), descriptors, self.relief[:, ::-1], self.shading[:, ::-1], corners, self.is_on_disc
+        )
 
     def in_picture(self, points: Floats) -> Floats:
         """As shares of the picture's width and height."""
@@ -67,18 +73,20 @@ def trace_vessels(frame: Frame, disc: Disc | None) -> Vessels:
     lit = field_mask(square)
     mask = lit.astype(np.float32)
     green = LOG_LEVELS[square[..., 1]]  # where blood is darkest
-    detail = (green - local_mean(green, mask, sigma=6)) * mask
+    light = local_mean(green, mask, sigma=6)
+    detail = (green - light) * mask
     detail /= np.sqrt(local_mean(detail**2, mask, sigma=16).clip(0) + 0.01**2)
     inner = cv2.erode(lit, np.ones((7, 7), np.uint8))  # the rim's shape is the camera's
     landmarks, descriptors = _find_landmarks((128 + 40 * detail).clip(0, 255).astype(np.uint8), inner)
     # Dark lines only: the disc's margin is an edge, and a circle fits every eye.
     lines = cv2.morphologyEx(cv2.GaussianBlur(detail, (0, 0), 0.8), cv2.MORPH_BLACKHAT, _WIDEST_VESSEL)
-    half = cv2.resize(np.sqrt(lines + 0.1), None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    half = _shrink(np.sqrt(lines + 0.1), 2)
     relief = (200 * (half - cv2.GaussianBlur(half, (0, 0), 2))).clip(-126, 126).astype(np.int8) | 1
     height, width = frame.photograph.pixels.shape[:2]
     corners = np.array([[0, 0], [width, height]]) - (frame.left + region.cx, frame.top + region.cy)
     relief *= inner[::2, ::2].astype(np.int8)
-    return Vessels(landmarks, descriptors, relief, corners * SIZE / region.side, is_on_disc=disc is not None)
+    shading = _shrink(np.where(inner, light, np.nan), 8).astype(np.float16)
+    return Vessels(landmarks, descriptors, relief, shading, corners * SIZE / region.side, is_on_disc=disc is not None)
 
 
 def _find_landmarks(picture: Floats, mask: Floats) -> tuple[Floats, Floats]:
@@ -98,14 +106,17 @@ def _find_landmarks(picture: Floats, mask: Floats) -> tuple[Floats, Floats]:
 
 def compare(first: Vessels, second: Vessels) -> Match | None:
     """Align two patterns by their landmarks, then check the vessels between those. None for different eyes."""
+    on_discs = first.is_on_disc and second.is_on_disc
     for motion, ours, theirs in _alignments(first, second):
+        if not on_discs and len(ours) < LEAST_MATCHES_OFF_DISC:
+            continue
         agreement, tiles = _agreement(first.relief, second.relief, motion)
         # An eye moves between photographs and takes its disc along. Dirt on the lens does neither.
         is_still = np.median(np.abs(first.in_picture(ours) - second.in_picture(theirs)).max(axis=1)) < 0.008
-        discs_part = first.is_on_disc and second.is_on_disc and np.hypot(*motion[:, 2]) > 0.6 * SIZE / DIAMETERS
+        discs_part = on_discs and np.hypot(*motion[:, 2]) > 0.6 * SIZE / DIAMETERS
         least = BEYOND_DUST if is_still or discs_part else LEAST_AGREEMENT
         if tiles >= 8 and agreement >= max(least, CHANCE / tiles**0.5):
-            return Match(agreement, is_copy=agreement >= (0.85 if is_still else 0.97))
+            return Match(agreement, is_copy=agreement > 0.7 and _is_lit_alike(first.shading, second.shading, motion))
     return None
 
 
@@ -151,16 +162,27 @@ def share_a_motion(one: Floats, its_match: Floats, other: Floats, other_match: F
 
 def _agreement(first: Floats, second: Floats, motion: Floats) -> tuple[float, int]:
     """The median correlation over the shared tiles, and their number. A caption matches in only a few."""
-    centre = np.full(2, (len(first) - 1) / 2)
-    halved = np.column_stack([motion[:, :2], motion[:, 2] / 2 + centre - motion[:, :2] @ centre])
-    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-    moved = cv2.warpAffine(second.astype(np.float32), halved, first.shape, flags=flags)
+    moved = _align(second, motion, outside=0)
     shared = ((first != 0) & (moved != 0)).astype(np.float32)
     ours, theirs = first * shared, moved * shared
-
-    def by_tile(values: Floats) -> Floats:
-        return cv2.resize(values, None, fx=1 / _TILE, fy=1 / _TILE, interpolation=cv2.INTER_AREA)
-
-    correlations = by_tile(ours * theirs) / np.sqrt((by_tile(ours**2) + 4) * (by_tile(theirs**2) + 4))
-    correlations = correlations[by_tile(shared) > 0.6]
+    both, our_power, their_power = (_shrink(product, _TILE) for product in (ours * theirs, ours**2, theirs**2))
+    correlations = (both / np.sqrt((our_power + 4) * (their_power + 4)))[_shrink(shared, _TILE) > 0.6]
     return float(np.median(correlations)) if len(correlations) else 0, len(correlations)
+
+
+def _is_lit_alike(first: Floats, second: Floats, motion: Floats) -> bool:
+    moved = _align(second, motion, outside=np.nan)
+    shared = np.isfinite(first) & np.isfinite(moved)
+    return bool(np.corrcoef(first[shared], moved[shared])[0, 1] > 0.998)
+
+
+def _align(square: Floats, motion: Floats, *, outside: float) -> Floats:
+    """The second picture's square, of any size, as it lies over the first's."""
+    centre, turn = np.full(2, (len(square) - 1) / 2), motion[:, :2]
+    matrix = np.column_stack([turn, motion[:, 2] * len(square) / SIZE + centre - turn @ centre])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(square.astype(np.float32), matrix, square.shape, flags=flags, borderValue=outside)
+
+
+def _shrink(values: Floats, factor: int) -> Floats:
+    return cv2.resize(values, None, fx=1 / factor, fy=1 / factor, interpolation=cv2.INTER_AREA)
