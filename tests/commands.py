@@ -22,4 +22,8 @@ def predict_records(*arguments, **options):
 
 def without(*modules):
     """Python for `before` that makes these modules look uninstalled."""
-    return f"import sys; sys.modules.update(dict.fromkeys({modules!r}))"
+    return f"""
+import importlib.machinery
+find_spec = importlib.machinery.PathFinder.find_spec
+importlib.machinery.PathFinder.find_spec = lambda name, *rest: None if name in {modules!r} else find_spec(name, *rest)
+"""

@@ -53,3 +53,15 @@ def test_transfer_starts_as_mobilenet_itself(monkeypatch):
 def test_a_misspelt_option_lists_the_real_ones():
     with pytest.raises(OculiError, match=r"wavlet.*wavelet"):
         build_network("wha-net", classes=3, size=64, options={"wavlet": False})
+
+
+@pytest.mark.parametrize("name", ["test_resnet", "test_vit", "swin_tiny_patch4_window7_224", "shufflenet_v2_x0_5"])
+def test_a_borrowed_networks_map_is_hottest_where_the_evidence_is(name):
+    torch.manual_seed(0)
+    network = build_network(name, classes=3, size=128, options={}).eval()
+    image = torch.zeros(2, 3, 128, 128)
+    image[1, :, :32, 96:] = 3 * torch.randn(3, 32, 32)
+    maps = network(image).maps
+    change = (maps[1] - maps[0]).abs().sum(0)
+    row, column = divmod(int(change.argmax()), len(change))
+    assert row < len(change) / 2 <= column

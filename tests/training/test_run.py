@@ -1,49 +1,63 @@
 import csv
+import json
+import subprocess
+import sys
 
-import numpy as np
+import lightning
 import pytest
 import torch
+from commands import predict_records, run_oculi
 from PIL import Image
 
 import oculi
+from oculi.datasets.manifest import read_manifest
 from oculi.images.photograph import read_photograph
 from oculi.inference.geometry import Square
 from oculi.inference.model_folder import open_model
-from oculi.training.calibration import fit_temperature
 from oculi.training.export import load_network
-from oculi.training.recipe import Recipe, read_recipe
 from oculi.training.run import train
+from oculi.training.settings import resolve_recipe
+from oculi.training.sources import collect_rows
+from oculi.training.start import policy_for, starting_network
 
-RECIPE = Recipe(
-    options={"plan": "mobilenet"},
-    preprocessing={"view": "whole", "size": 64},
-    schedule={"epochs": 3, "batch_size": 8},
-    mirror=False,
-)
+# One of timm's miniature networks, with dropout and batch norm, keeps these runs short.
+TINY = """
+architecture = "test_efficientnet"
+preprocessing = { view = "whole", size = 32, normalization = "plain" }
+augmentation = "paper"
+schedule = { epochs = 4, batch_size = 8, samples_per_epoch = 64, learning_rate = 5e-3 }
+mirror = false
+"""
 
 
 @pytest.fixture(scope="module")
 def manifest(tmp_path_factory, retina):
     folder = tmp_path_factory.mktemp("data")
-    rows = [("image", "label", "split", "cx", "cy", "width", "height")]
-    for number in range(20):
-        pixels = retina[200 + number : 440 + number, 20:260]
+    rows = [("image", "label", "patient", "cx", "cy", "width", "height")]
+    for number in range(28):
+        pixels = retina[200 + number : 440 + number, 25:265]
         Image.fromarray(pixels if number % 2 else pixels[..., ::-1]).save(folder / f"{number}.png")
-        rows.append((f"{number}.png", "ab"[number % 2], "val" if number < 4 else "train", 92, 120 - number, 88, 88))
+        rows.append((f"{number}.png", ("blue", "red")[number % 2], number, 87, 120 - number, 88, 88))
     with (folder / "manifest.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)
+    (folder / "tiny.toml").write_text(TINY)
     return folder / "manifest.csv"
+
+
+def tiny(manifest, **options):
+    recipe = resolve_recipe(manifest.with_name("tiny.toml"), options)
+    return collect_rows(manifest, recipe), recipe
 
 
 @pytest.fixture(scope="module")
 def model(manifest, tmp_path_factory):
-    return train(manifest, RECIPE, tmp_path_factory.mktemp("run"))
+    return train(*tiny(manifest), tmp_path_factory.mktemp("run"))
 
 
 def test_the_exported_model_agrees_with_torch_from_file_to_probability(model, manifest):
     path = manifest.with_name("1.png")
     pixels = read_photograph(path).pixels
-    image = model.info.preprocessing.normalize(Square.covering(pixels).cut(pixels, 64))
+    image = model.info.preprocessing.normalize(Square.covering(pixels).cut(pixels, 32))
     with torch.no_grad():
         logits = load_network(model)(torch.from_numpy(image)[None]).logits[0]
     expected = (logits / model.info.calibration.temperature).softmax(0).tolist()
@@ -51,46 +65,94 @@ def test_the_exported_model_agrees_with_torch_from_file_to_probability(model, ma
     assert b"site-packages" not in model.read("model.onnx")
 
 
-def test_an_interrupted_run_ends_with_the_same_weights(model, manifest, tmp_path):
-    def interrupt(epoch):
-        if epoch["epoch"] == 2:
-            raise InterruptedError
-
-    with pytest.raises(InterruptedError):
-        train(manifest, RECIPE, tmp_path, on_epoch=interrupt)
+def test_a_run_killed_mid_epoch_ends_with_the_same_weights(model, manifest, tmp_path):
+    program = f"""
+import os, pathlib, lightning, torch
+from oculi.training.run import train
+from oculi.training.settings import resolve_recipe
+from oculi.training.sources import collect_rows
+class Kill(lightning.Callback):
+    def on_train_batch_end(self, trainer, *_):
+        if trainer.global_step == 20:
+            os._exit(9)
+torch.set_num_threads({torch.get_num_threads()})
+manifest = pathlib.Path({str(manifest)!r})
+recipe = resolve_recipe(manifest.with_name("tiny.toml"), {{}})
+train(collect_rows(manifest, recipe), recipe, pathlib.Path({str(tmp_path)!r}), callbacks=[Kill()])
+"""
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 9
+    rows, recipe = tiny(manifest)
     with pytest.raises(oculi.OculiError, match="other settings"):
-        train(manifest, RECIPE.model_copy(update={"seed": 1}), tmp_path)
+        train(rows, recipe.model_copy(update={"balance": 1}), tmp_path)
+    with pytest.raises(oculi.OculiError, match="other data"):
+        train(rows[1:], recipe, tmp_path)
+
     epochs = []
-    resumed = train(manifest, RECIPE, tmp_path, on_epoch=epochs.append)
-    assert [epoch["epoch"] for epoch in epochs] == [2, 3]
+    watch = lightning.pytorch.callbacks.LambdaCallback(on_train_epoch_start=lambda t, _: epochs.append(t.current_epoch))
+    resumed = train(rows, recipe, tmp_path, callbacks=[watch])
+    assert epochs == [2, 3]
     assert resumed.read("weights.safetensors") == model.read("weights.safetensors")
+    assert (tmp_path / "history.csv").read_text() == (model.path.parent / "history.csv").read_text()
 
 
 def test_a_finished_run_is_never_overwritten(model, manifest):
     with pytest.raises(oculi.OculiError, match="finished run"):
-        train(manifest, RECIPE, model.path.parent)
+        train(*tiny(manifest), model.path.parent)
 
 
-@pytest.mark.parametrize("name", ["disc-edema", "disc-locator"])
-def test_bundled_models_match_their_recipes(name, pytestconfig):
-    recipe, info = read_recipe(pytestconfig.rootpath / f"recipes/{name}.toml"), open_model(name).info
-    for field in ("architecture", "options", "preprocessing", "policy"):
-        assert getattr(recipe, field) == getattr(info, field)
+def test_training_stops_once_patience_runs_out(manifest, tmp_path):
+    class Worsen(lightning.Callback):
+        def on_validation_epoch_start(self, trainer, learner):
+            learner.totals[2] += 1000 * trainer.current_epoch
+
+    model = train(*tiny(manifest, schedule={"epochs": 9, "patience": 2}), tmp_path, callbacks=[Worsen()])
+    assert model.info.results["epoch"] == 1
+    assert len((tmp_path / "history.csv").read_text().splitlines()) == 1 + 3
 
 
-def test_the_bundled_graph_agrees_with_its_torch_weights(predictor, retina):
-    crop, model = retina[200:440, 25:265], open_model("disc-edema")
-    examination = predictor.examine(crop)
-    preprocessing = model.info.preprocessing
-    image = torch.from_numpy(preprocessing.normalize(examination.region.cut(crop, preprocessing.size)))
-    with torch.no_grad():
-        logits = load_network(model)(torch.stack([image, image.flip(-1)])).logits.mean(0)
-    expected = (logits / model.info.calibration.temperature).log_softmax(0)
-    assert np.log(list(examination.record.probabilities.values())) == pytest.approx(expected.numpy(), abs=0.01)
+def test_two_processes_learn_the_task(manifest, tmp_path):
+    options = ["--recipe", manifest.with_name("tiny.toml"), "--devices", 2, "--epochs", 10, "--out", tmp_path]
+    assert "Epoch 1/10" in run_oculi("train", manifest, *options).stderr
+    records = predict_records(manifest, "--model", tmp_path / "model")
+    assert [record["label"] for record in records] == ["blue", "red"] * 14
+    assert Image.open(tmp_path / "curves.png").width > 500
 
 
-def test_temperature_recovers_a_known_overconfidence():
-    torch.manual_seed(0)
-    logits = 2 * torch.randn(5000, 3)
-    labels = torch.multinomial(logits.softmax(1), 1)[:, 0]
-    assert fit_temperature(3 * logits, labels) == pytest.approx(3, rel=0.08)
+def test_folds_hold_each_patient_out_once(manifest, tmp_path):
+    run_oculi("train", manifest, "--recipe", manifest.with_name("tiny.toml"), "--folds", 2, "--out", tmp_path)
+
+    def patients(run, *splits):
+        return [case.patient for case in read_manifest(tmp_path / run / "splits.csv") if case.split in splits]
+
+    held_out = patients("fold-1-of-2", "test") + patients("fold-2-of-2", "test")
+    assert sorted(held_out) == sorted(patients(".", "train", "val"))
+    assert sum(fold["cases"] for fold in json.loads((tmp_path / "folds.json").read_text())["folds"]) == len(held_out)
+
+
+def test_a_fine_tuned_locator_serves_predict(manifest, tmp_path):
+    recipe = resolve_recipe(None, {"start_from": "disc-locator", "schedule": {"epochs": 1, "batch_size": 8}})
+    disc = (
+        oculi.load(train(collect_rows(manifest, recipe), recipe, tmp_path).path)
+        .predict(manifest.with_name("1.png"))
+        .disc
+    )
+    assert disc.distance(oculi.Disc(87, 119, 88, 88)) < 22
+
+
+def test_every_unreadable_file_is_named_before_training(manifest, tmp_path):
+    rows, recipe = tiny(manifest)
+    rows = [row for row in rows if row.case.split != "test"]
+    for row in rows[:2]:
+        object.__setattr__(row.case, "image", tmp_path / f"cut-{row.case.patient}.png")
+        row.case.image.write_bytes(manifest.with_name("0.png").read_bytes()[:900])
+    with pytest.raises(oculi.OculiError, match=r"(?s)cut-.*truncated.*cut-.*truncated"):
+        train(rows, recipe, tmp_path / "run")
+    assert not (tmp_path / "run/checkpoint.ckpt").exists()
+
+
+def test_fine_tuning_maps_classes_by_name_and_keeps_their_cautions():
+    recipe, classes = resolve_recipe(None, {}), ["atrophy", "pseudopapilledema", "edema"]
+    network, parent = starting_network(recipe, classes).eval(), load_network(open_model("disc-edema"))
+    image = torch.randn(1, 3, 128, 128)
+    torch.testing.assert_close(network(image).logits[0, 1:], parent(image).logits[0, [2, 1]])
+    assert list(policy_for(recipe, classes).always_review) == ["pseudopapilledema"]

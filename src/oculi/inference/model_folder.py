@@ -24,6 +24,7 @@ class Strict(BaseModel):
 
 class Calibration(Strict):
     temperature: float = Field(default=1.0, gt=0, description="Logits are divided by this")
+    odds: dict[str, float] = Field(default={}, description="Then these classes' odds are multiplied")
     min_familiarity: float = Field(default=-1.0, description="A case less like the training set goes to review")
 
 

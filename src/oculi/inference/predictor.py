@@ -77,12 +77,13 @@ class Predictor:
         square, region = framing.crop()
         outputs = self._network(image=self.info.preprocessing.normalize(square))
         record = self._decide(name, outputs, framing.disc, doubts)
-        heat = outputs["maps"][outputs["logits"].argmax()].clip(0, None)
+        heat = outputs["maps"][self.info.classes.index(str(record.label))].clip(0, None)
         return Examination(record, framing.frame.photograph, region, heat / max(heat.max(), 1e-12))
 
     def _decide(self, name: str, outputs: dict[str, Floats], disc: Disc | None, doubts: list[str]) -> Record:
         calibration = self.info.calibration
         logits = outputs["logits"].astype(np.float64) / calibration.temperature
+        logits += np.log([calibration.odds.get(name, 1) for name in self.info.classes])
         chances = np.exp(logits - np.logaddexp.reduce(logits)).round(6)
         label, confidence = self.info.classes[chances.argmax()], float(chances.max())
         reasons = list(doubts)

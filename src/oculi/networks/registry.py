@@ -1,15 +1,18 @@
 """Networks by name."""
 
+import difflib
 import inspect
 from collections.abc import Callable
 from typing import Any
 
+import timm
 import torch
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from oculi.errors import OculiError
 from oculi.networks.disc_locator import DiscLocator
+from oculi.networks.timm_classifier import SHUFFLENETS, ShuffleNet, TimmClassifier
 from oculi.networks.transfer import load_mobilenet
 from oculi.networks.wha_net import WHANet
 
@@ -21,7 +24,9 @@ def build_network(
 ) -> nn.Module:
     """Build a network for square inputs of `size`. `pretrained` downloads ImageNet weights."""
     if name not in ARCHITECTURES:
-        raise OculiError(f"No architecture '{name}'. Choose from: {', '.join(ARCHITECTURES)}.")
+        if options:
+            raise OculiError(f"{name} takes no options.")
+        return _borrowed_network(name, classes=classes, size=size, pretrained=pretrained)
     accepted = inspect.signature(ARCHITECTURES[name]).parameters
     shape = {key: value for key, value in {"classes": classes, "size": size}.items() if key in accepted}
     valid = [key for key in accepted if key not in shape]
@@ -31,6 +36,16 @@ def build_network(
     if pretrained:
         load_mobilenet(network)
     return network
+
+
+def _borrowed_network(name: str, *, classes: int, size: int, pretrained: bool) -> nn.Module:
+    if name in SHUFFLENETS:
+        return ShuffleNet(name, classes=classes, pretrained=pretrained)
+    if timm.is_model(name):
+        return TimmClassifier(name, classes=classes, size=size, pretrained=pretrained)
+    similar = difflib.get_close_matches(name, [*ARCHITECTURES, *SHUFFLENETS, *timm.list_models()])
+    hint = f" Did you mean {' or '.join(similar)}?" if similar else ""
+    raise OculiError(f"No architecture '{name}'. Choose {', '.join(ARCHITECTURES)} or a timm network.{hint}")
 
 
 def count_parameters(network: nn.Module) -> int:

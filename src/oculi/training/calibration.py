@@ -59,6 +59,7 @@ def calibrate(graph: ClassifierGraph, task: Task) -> Calibration:
         familiarity.append(graph.familiarity(diagnosis.embedding))
     return Calibration(
         temperature=fit_temperature(torch.cat(logits), torch.cat(labels)),
+        odds=task.recipe.odds,
         min_familiarity=float(torch.cat(familiarity).quantile(UNFAMILIAR_SHARE)),
     )
 

@@ -10,7 +10,7 @@ from oculi.inference.geometry import Disc, Square
 from oculi.inference.model_folder import Calibration
 from oculi.training.augmentation.camera import change_camera, change_like_the_paper
 from oculi.training.augmentation.framing import add_border, log_uniform, reframe
-from oculi.training.augmentation.retouching import graft
+from oculi.training.augmentation.retouching import change_vessel_contrast, graft
 from oculi.training.calibration import ClassifierGraph, calibrate
 from oculi.training.recipe import Recipe
 from oculi.training.sources import Row
@@ -27,6 +27,8 @@ class ClassificationTask(Task):
         for row in rows:
             if row.case.label not in self.classes:
                 raise OculiError(f"{row.case.image}: its label is not one of {', '.join(self.classes)}.")
+        if len({row.case.label for row in rows if row.case.split == "train"}) < 2:
+            raise OculiError("The training rows all have the same label: a classifier needs at least two.")
         self.labels = np.array([self.classes.index(str(row.case.label)) for row in rows])
         class_weights = np.bincount(self.labels[self.train], self.weights)
         self.weights /= class_weights[self.labels[self.train]] ** recipe.balance
@@ -56,6 +58,8 @@ class ClassificationTask(Task):
             pixels, disc = graft(host, place, pixels, disc, rng), place
         region = _jitter(region, rng, zoom=(0.8, 1.25), shift=0.03)
         square, disc = reframe(pixels, disc, region, self.size, rng, degrees=30, squeeze=rng.choice([1.1, 1.1, 1.5]))
+        if rng.random() < 0.5:
+            square = change_vessel_contrast(square, disc, rng)
         square = change_camera(square, rng, blur=0.025 * disc.diameter)
         return add_border(square, disc, rng) if rng.random() < 0.45 else square
 

@@ -1,10 +1,11 @@
 """The training loop, on Lightning."""
 
 import copy
+import csv
 import logging
 import math
 import warnings
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,11 +17,11 @@ from torch.utils.data import DataLoader
 
 from oculi.errors import OculiError
 from oculi.inference.runtime import usable_cores
+from oculi.training.run_folder import CHECKPOINT, HISTORY
 from oculi.training.sampling import Draws, TrainingSamples, ValidationSamples
 from oculi.training.task import Batch, Sample, Task
 
 CHECKPOINT_VERSION = 1
-CHECKPOINT = "checkpoint.ckpt"
 
 Epoch = dict[str, float]
 """epoch, train_loss, val_loss and val_accuracy."""
@@ -29,10 +30,10 @@ Epoch = dict[str, float]
 class Learner(lightning.LightningModule):
     """Trains `network`, validates a running average of its weights, and keeps the best of those."""
 
-    def __init__(self, network: nn.Module, task: Task, on_epoch: Callable[[Epoch], None]) -> None:
+    def __init__(self, network: nn.Module, task: Task) -> None:
         super().__init__()
-        self.task, self.schedule, self.on_epoch = task, task.recipe.schedule, on_epoch
-        self.network = network.to(memory_format=torch.channels_last)
+        self.task, self.schedule = task, task.recipe.schedule
+        self.network = network.train().to(memory_format=torch.channels_last)
         self.average = copy.deepcopy(self.network).requires_grad_(False)
         self.best = copy.deepcopy(self.average)
         self.history: list[Epoch] = []
@@ -108,46 +109,61 @@ class Learner(lightning.LightningModule):
             self.best.load_state_dict(self.average.state_dict())
         scores = {"train_loss": train_loss / steps, "val_loss": loss / count, "val_accuracy": correct / count}
         self.history.append({"epoch": len(self.history) + 1, **scores})
-        self.trainer.should_stop = self._is_out_of_patience()
-        if self.trainer.is_global_zero:
-            self.on_epoch(self.history[-1])
-
-    def on_fit_start(self) -> None:
-        self.trainer.should_stop = self._is_out_of_patience()
-
-    def _is_out_of_patience(self) -> bool:
-        if not self.history or not self.schedule.patience:
-            return False
-        best = min(self.history, key=lambda epoch: epoch["val_loss"])
-        return len(self.history) - best["epoch"] >= self.schedule.patience
+        self.trainer.should_stop = is_out_of_patience(self.history, self.schedule.patience)
 
     def on_save_checkpoint(self, checkpoint: dict[str, Any]) -> None:
         checkpoint["oculi"] = {"format_version": CHECKPOINT_VERSION, "history": self.history}
 
     def on_load_checkpoint(self, checkpoint: dict[str, Any]) -> None:
-        if checkpoint["oculi"]["format_version"] > CHECKPOINT_VERSION:
-            raise OculiError("This checkpoint is from a later Oculi: upgrade to resume it.")
         self.history = checkpoint["oculi"]["history"]
 
 
-def fit(network: nn.Module, task: Task, run: Path, on_epoch: Callable[[Epoch], None]) -> Learner:
-    """Train, continuing from the checkpoint in `run` if there is one."""
-    logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
-    learner = Learner(network, task, on_epoch)
+def is_out_of_patience(history: list[Epoch], patience: int) -> bool:
+    return 0 < patience <= len(history) - min(history, key=lambda epoch: epoch["val_loss"])["epoch"]
+
+
+def fit(network: nn.Module, task: Task, run: Path, callbacks: Sequence[lightning.Callback]) -> list[Epoch]:
+    """Train, continuing from the checkpoint in `run` if there is one, and leave the best weights in `network`."""
+    path, schedule = run / CHECKPOINT, task.recipe.schedule
+    history = _read_checkpoint(path)[0] if path.exists() else []
+    if not history or not (len(history) >= schedule.epochs or is_out_of_patience(history, schedule.patience)):
+        logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="lightning")
+            trainer = _trainer(task, run, callbacks)
+            trainer.fit(Learner(network, task), ckpt_path=path if history else None, weights_only=True)
+    history, best = _read_checkpoint(path)  # the one thing that every process's work ends up in
+    network.cpu().load_state_dict(best)
+    with (run / HISTORY).open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows([history[0], *(epoch.values() for epoch in history)])
+    return history
+
+
+def _trainer(task: Task, run: Path, callbacks: Sequence[lightning.Callback]) -> lightning.Trainer:
+    gpus = torch.cuda.device_count()
+    devices = task.recipe.devices or max(gpus, 1)
+    half: Any = "bf16-mixed" if gpus and torch.cuda.is_bf16_supported() else "16-mixed"
     saver = ModelCheckpoint(run, Path(CHECKPOINT).stem, enable_version_counter=False, save_on_train_epoch_end=True)
-    trainer = lightning.Trainer(
+    return lightning.Trainer(
         max_epochs=task.recipe.schedule.epochs,
-        devices=1,
-        precision="bf16-mixed" if torch.cuda.is_available() and torch.cuda.is_bf16_supported() else "32-true",
-        callbacks=[saver],
+        accelerator="cuda" if gpus else "cpu",
+        devices=devices,
+        strategy="ddp_spawn" if devices > 1 else "auto",
+        precision=half if gpus else "32-true",
+        callbacks=[*callbacks, saver],
+        default_root_dir=run,
         logger=False,
         enable_progress_bar=False,
         enable_model_summary=False,
         num_sanity_val_steps=0,
         use_distributed_sampler=False,
     )
-    checkpoint = run / CHECKPOINT
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="lightning")
-        trainer.fit(learner, ckpt_path=checkpoint if checkpoint.exists() else None, weights_only=True)
-    return learner
+
+
+def _read_checkpoint(path: Path) -> tuple[list[Epoch], dict[str, Tensor]]:
+    """The history and the best weights."""
+    checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+    if checkpoint["oculi"]["format_version"] > CHECKPOINT_VERSION:
+        raise OculiError(f"{path} is from a later Oculi: upgrade to resume it.")
+    state = checkpoint["state_dict"]
+    return checkpoint["oculi"]["history"], {name[5:]: state[name] for name in state if name.startswith("best.")}

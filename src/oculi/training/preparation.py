@@ -1,16 +1,18 @@
 """Decode each row once, find its disc, and keep the part that training draws from."""
 
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
 
 from oculi.errors import OculiError, UnreadableError
-from oculi.images.photograph import read_photograph
+from oculi.images.photograph import Photograph, read_photograph
 from oculi.images.pixels import Pixels
 from oculi.inference.framing import Frame
 from oculi.inference.geometry import Disc, Square
 from oculi.inference.locator import Locator
 from oculi.inference.model_folder import open_model
+from oculi.inference.parallel import map_in_order
 from oculi.inference.runtime import open_network
 from oculi.training.recipe import Recipe
 from oculi.training.sources import Row
@@ -22,18 +24,39 @@ CONTEXT = 1.5
 class Preparer:
     def __init__(self, recipe: Recipe) -> None:
         self.recipe = recipe
+        self._discless: set[str] = set()
 
     @cached_property
     def locator(self) -> Locator:
         model = open_model(self.recipe.locator)
         return Locator(open_network(model), model.info.preprocessing)
 
-    def __call__(self, row: Row) -> tuple[Pixels, Disc]:
-        preprocessing = self.recipe.preprocessing
+    def prepare(self, rows: list[Row]) -> Iterator[tuple[Pixels, Disc]]:
+        """A square and a box for each row. After the last, raise if any could not be read or few show a disc."""
+        problems = []
+        for result in map_in_order(self._attempt, rows):
+            if isinstance(result, str):
+                problems.append(result)
+            else:
+                yield result
+        if problems:
+            raise OculiError("\n  ".join(["These rows cannot be used. Mend or remove them:", *problems]))
+        if len(self._discless) > 0.3 * len(rows):
+            raise OculiError(
+                f"No optic disc was found in {len(self._discless)} of {len(rows)} pictures, such as "
+                f"{min(self._discless)}. To classify whole pictures, add --whole-image."
+            )
+
+    def _attempt(self, row: Row) -> tuple[Pixels, Disc] | str:
+        if row.case.image is None:
+            return f"{row.case.volume}: this network needs an image, and the row has none"
         try:
-            photograph = read_photograph(row.case.image or b"", short_side=4 * preprocessing.size)
+            return self._prepare(row, read_photograph(row.case.image, short_side=4 * self.recipe.preprocessing.size))
         except UnreadableError as error:
-            raise OculiError(f"{row.case.image}: {error}") from None
+            return f"{row.case.image}: {error}"
+
+    def _prepare(self, row: Row, photograph: Photograph) -> tuple[Pixels, Disc]:
+        preprocessing = self.recipe.preprocessing
         frame = Frame(photograph)
         field = frame.field
         whole = Square.covering(field)
@@ -59,7 +82,10 @@ class Preparer:
         boxes = []
         for mirrored in (False, True):
             view = np.ascontiguousarray(field[:, ::-1]) if mirrored else field
-            disc = self.locator.locate(view)[0].disc
+            sighting = self.locator.locate(view)[0]
+            disc = sighting.disc
+            if sighting.logit < 0:
+                self._discless.add(str(row.case.image))
             if row.source.centred and not _is_plausible_crop(disc, width, height):
                 disc = self.locator.look_closely(view, middle).disc
                 disc = disc if _is_plausible_crop(disc, width, height) else middle

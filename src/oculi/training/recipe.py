@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field, PositiveFloat, ValidationError
 
 from oculi.errors import OculiError
 from oculi.inference.model_folder import DEFAULT_LOCATOR, Policy, Strict, describe_invalid
@@ -27,13 +27,13 @@ class DataSource(Strict):
 class Schedule(Strict):
     epochs: int = Field(default=20, ge=1)
     samples_per_epoch: int | None = Field(default=None, ge=2, description="Default: the training set's size")
-    batch_size: int = Field(default=32, ge=2)
+    batch_size: int = Field(default=16, ge=2, description="For each device")
     learning_rate: float = Field(default=1e-3, gt=0)
     final_rate: float = Field(default=0.02, ge=0, le=1, description="Where the cosine ends, as a share")
     warmup: float = Field(default=0.05, ge=0, lt=1, description="A share of all steps")
     weight_decay: float = Field(default=0.02, ge=0)
     averaging: float = Field(default=0.1, ge=0, lt=1, description="The share of steps that weights average over")
-    patience: int | None = Field(default=None, ge=1, description="Stop after this many epochs with no gain")
+    patience: int = Field(default=8, ge=0, description="Stop after this many epochs with no gain. 0 never stops")
 
 
 class Recipe(Strict):
@@ -44,7 +44,8 @@ class Recipe(Strict):
     pretrained: bool = Field(default=False, description="Start from ImageNet weights, which are downloaded")
     start_from: str | None = Field(default=None, description="A model to fine-tune")
     locator: str = Field(default=DEFAULT_LOCATOR, description="The model that finds discs in the data")
-    seed: int = 0
+    seed: int = Field(default=0, ge=0)
+    devices: int | None = Field(default=None, ge=1, description="GPUs, or else CPU processes. Default: every GPU")
     data: list[DataSource] = []
     classes: list[str] | None = Field(default=None, description="Their order. Default: alphabetical")
     preprocessing: Preprocessing = Preprocessing()
@@ -55,7 +56,8 @@ class Recipe(Strict):
     schedule: Schedule = Schedule()
     mirror: bool = Field(default=True, description="Average each answer with the mirror image's")
     threshold: float = Field(default=0.95, ge=0, le=1)
-    policy: Policy = Policy()
+    odds: dict[str, PositiveFloat] = Field(default={}, description="After calibration, multiply these classes' odds")
+    policy: Policy | None = None
 
     @property
     def is_locator(self) -> bool:

@@ -1,79 +1,61 @@
 """One training run, from a recipe and data to a model folder."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Sequence
 from pathlib import Path
 
+import lightning
 import numpy as np
 import torch
-from torch import nn
 
+from oculi.datasets.fingerprints import describe_seen
+from oculi.datasets.manifest import write_manifest
 from oculi.errors import OculiError
 from oculi.inference.model_folder import ModelFolder, ModelInfo, open_model
-from oculi.networks.registry import build_network, count_parameters
+from oculi.networks.registry import count_parameters
 from oculi.training.classification import ClassificationTask
-from oculi.training.export import load_network, save_model
-from oculi.training.fitting import Epoch, fit
+from oculi.training.export import save_model
+from oculi.training.fitting import fit
 from oculi.training.location import LocationTask
 from oculi.training.preparation import Preparer
 from oculi.training.recipe import Recipe
-from oculi.training.sources import collect_rows, credit_sources
+from oculi.training.run_folder import CACHE, MODEL, SPLITS, claim
+from oculi.training.sources import Row, credit_sources
+from oculi.training.start import policy_for, starting_network
 from oculi.training.store import Store
-from oculi.training.task import Task
-
-RECIPE = "recipe.json"
 
 
-def train(data: Path, recipe: Recipe, out: Path, *, on_epoch: Callable[[Epoch], None] = lambda _: None) -> ModelFolder:
-    """Leave a model in `out/model`. Called again after an interruption, it carries on."""
-    rows = collect_rows(data, recipe)
-    _claim(out, recipe)
-    store = Store(out / "cache")
-    task = (LocationTask if recipe.is_locator else ClassificationTask)(recipe, rows, store)
-    if not store.is_filled:
-        store.fill(map(Preparer(recipe), rows))
+def train(rows: list[Row], recipe: Recipe, out: Path, *, callbacks: Sequence[lightning.Callback] = ()) -> ModelFolder:
+    """Leave a model in `out/model`. Called again after an interruption, it carries on. `test` rows are never read."""
+    used = [row for row in rows if row.case.split != "test"]
+    for split in ("train", "val"):
+        if not any(row.case.split == split for row in used):
+            raise OculiError(f"There are too few patients to leave any for the '{split}' split.")
+    store = Store(out / CACHE)
+    task = (LocationTask if recipe.is_locator else ClassificationTask)(recipe, used, store)
     torch.manual_seed(recipe.seed)
-    learner = fit(_starting_network(recipe, task), task, out, on_epoch)
+    network = starting_network(recipe, task.classes)
+    claim(out, recipe, rows)
+    write_manifest([row.case for row in rows], out / SPLITS)
+    if not store.is_filled:
+        store.fill(Preparer(recipe).prepare(used))
 
-    network = learner.best.cpu().eval()
-    graph, calibration = task.finish(network)
+    history = fit(network, task, out, callbacks)
+    graph, calibration = task.finish(network.eval())
+    parent = open_model(recipe.start_from) if recipe.start_from else None
+    credits = credit_sources(used)
     info = ModelInfo(
-        **recipe.model_dump(
-            include={"name", "summary", "architecture", "options", "preprocessing", "threshold", "policy"}
-        ),
+        **recipe.model_dump(include={"name", "summary", "architecture", "options", "preprocessing", "threshold"}),
         task="disc-location" if recipe.is_locator else "classification",
         parameters=count_parameters(network),
         classes=task.classes,
         calibration=calibration,
-        data=credit_sources(rows),
-        results=min(learner.history, key=lambda epoch: epoch["val_loss"]),
+        policy=policy_for(recipe, task.classes),
+        data=credits + [item for item in (parent.info.data if parent else []) if item.credit and item not in credits],
+        results=min(history, key=lambda epoch: epoch["val_loss"]),
     )
-    example = task.sample(task.val[0], np.random.default_rng(0), augment=False)["image"]
-    model = save_model(out / "model", info, network, graph, {"image": torch.from_numpy(example)}, task.outputs)
+    example = {"image": torch.from_numpy(task.sample(task.val[0], np.random.default_rng(0), augment=False)["image"])}
+    seen = describe_seen((row.case for row in used), parent=parent)
+    model = save_model(out / MODEL, info, network, graph, example, outputs=task.outputs, seen=seen)
     shutil.rmtree(store.folder)
     return model
-
-
-def _claim(out: Path, recipe: Recipe) -> None:
-    """Accept a new folder, or an unfinished run of the same recipe."""
-    if (out / "model").exists():
-        raise OculiError(f"{out} already holds a finished run. Choose another folder.")
-    if (out / RECIPE).exists():
-        if Recipe.model_validate_json((out / RECIPE).read_bytes()) != recipe:
-            raise OculiError(f"{out} holds an unfinished run with other settings. Choose another folder.")
-    elif out.exists() and any(out.iterdir()):
-        raise OculiError(f"{out} is not empty. Choose another folder.")
-    out.mkdir(parents=True, exist_ok=True)
-    (out / RECIPE).write_text(recipe.model_dump_json(indent=2), encoding="utf-8")
-
-
-def _starting_network(recipe: Recipe, task: Task) -> nn.Module:
-    if recipe.start_from:
-        return load_network(open_model(recipe.start_from)).train()
-    return build_network(
-        recipe.architecture,
-        classes=len(task.classes),
-        size=task.size,
-        options=recipe.options,
-        pretrained=recipe.pretrained,
-    )

@@ -3,7 +3,9 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from oculi.datasets.manifest import Case, read_manifest
+from oculi.datasets.loading import load_cases
+from oculi.datasets.manifest import Case
+from oculi.datasets.splits import assign_folds, assign_splits
 from oculi.errors import OculiError
 from oculi.inference.model_folder import DataCredit
 from oculi.training.recipe import DataSource, Recipe
@@ -16,22 +18,37 @@ class Row:
 
 
 def collect_rows(data: Path, recipe: Recipe) -> list[Row]:
-    """The `train` and `val` rows of `data`: a manifest, or the folder that holds the recipe's manifests."""
-    folder, sources = (data, recipe.data) if recipe.data else (data.parent, [DataSource(manifest=data.name)])
-    rows = [
-        Row(replace(case, label=case.label or source.label), source)
-        for source in sources
-        for case in read_manifest(folder / source.manifest)
-        if case.split in ("train", "val") and not _is_excluded(case, source)
-    ]
-    for split in ("train", "val"):
-        if not any(row.case.split == split for row in rows):
-            raise OculiError(f"{data}: no row has the split '{split}'.")
+    """Every row, with its split. If the recipe lists manifests, `data` is the folder that holds them."""
+    own = DataSource(manifest=data.name, name="The trainer's own data")
+    rows = []
+    for source in recipe.data or [own]:
+        need_labels = not recipe.is_locator and source.label is None
+        cases = load_cases(data / source.manifest if recipe.data else data, need_labels=need_labels)
+        if missing := [column for column in source.exclude if column not in cases[0].columns]:
+            raise OculiError(f"{source.manifest} has no column '{missing[0]}' to exclude rows by.")
+        kept = [replace(case, label=case.label or source.label) for case in cases if not _is_excluded(case, source)]
+        rows += [Row(case, source) for case in assign_splits(kept, seed=recipe.seed)]
+    if recipe.is_locator and all(row.case.cx is None for row in rows):
+        raise OculiError(
+            f"{data}: a disc locator learns from the columns cx, cy, width and height, and no row has them."
+        )
     return rows
 
 
 def _is_excluded(case: Case, source: DataSource) -> bool:
     return any(case.columns.get(column) in values for column, values in source.exclude.items())
+
+
+def cross_validation(rows: list[Row], folds: int, *, seed: int) -> list[list[Row]]:
+    """The rows of each fold. The held-out part is its `test`, so that it plays no part in choosing the weights."""
+    rows = [row for row in rows if row.case.split != "test"]
+    result = []
+    for cases in assign_folds([replace(row.case, split=None) for row in rows], folds, seed=seed):
+        held_out = [replace(case, split="test" if case.split == "val" else "train") for case in cases]
+        result.append(
+            [Row(case, row.source) for case, row in zip(assign_splits(held_out, seed=seed), rows, strict=True)]
+        )
+    return result
 
 
 def credit_sources(rows: list[Row]) -> list[DataCredit]:

@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,16 +7,36 @@ from oculi.extras import needs_extra
 
 
 def command(
-    data: Annotated[Path, typer.Argument(help="A manifest, or the folder that holds a recipe's manifests.")],
+    data: Annotated[Path, typer.Argument(help="A manifest, class folders, or the folder of a recipe's manifests.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder. The model is left in DIR/model.")],
-    recipe: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings, as TOML.")] = None,
+    arch: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Train a new wha-net, disc-locator or any timm network.")
+    ] = None,
+    recipe: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings as TOML. Options override it.")] = None,
+    start: Annotated[
+        str | None,
+        typer.Option("--from", metavar="MODEL", help="Fine-tune this. Default without --arch or --recipe: disc-edema."),
+    ] = None,
+    pretrained: Annotated[bool, typer.Option("--pretrained", help="Download ImageNet weights to start from.")] = False,
+    whole_image: Annotated[bool, typer.Option("--whole-image", help="Classify whole pictures, not discs.")] = False,
+    size: Annotated[int | None, typer.Option(metavar="PX", help="The input's side, a multiple of 32.")] = None,
+    epochs: Annotated[int | None, typer.Option(metavar="N")] = None,
+    folds: Annotated[int | None, typer.Option(metavar="K", min=2, help="Also cross-validate in K folds.")] = None,
+    devices: Annotated[int | None, typer.Option(metavar="N", help="GPUs or CPU processes. Default: every GPU.")] = None,
+    seed: Annotated[int | None, typer.Option(metavar="N")] = None,
 ) -> None:
     """Train a model. Run the same command again to resume after an interruption."""
     with needs_extra("train"):
-        from oculi.training.recipe import Recipe, read_recipe
-        from oculi.training.run import train
+        from oculi.cli.training import train_and_report
+        from oculi.training.settings import resolve_recipe
 
-    def report(epoch: dict[str, float]) -> None:
-        print(", ".join(f"{name} {value:.4g}" for name, value in epoch.items()), file=sys.stderr)
-
-    print(train(data, read_recipe(recipe) if recipe else Recipe(), out, on_epoch=report).path)
+    options = {
+        "architecture": arch,
+        "start_from": start,
+        "pretrained": pretrained or None,
+        "preprocessing": {"view": "whole" if whole_image else None, "size": size},
+        "schedule": {"epochs": epochs},
+        "devices": devices,
+        "seed": seed,
+    }
+    train_and_report(data, resolve_recipe(recipe, options), out, folds=folds)

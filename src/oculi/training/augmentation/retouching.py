@@ -41,10 +41,22 @@ def graft(host: Pixels, place: Disc, donor: Pixels, disc: Disc, rng: Generator) 
     return to_pixels(host + weight * (relit - 12 - host))
 
 
+def _tissue(square: Pixels, disc: Disc) -> Floats:
+    """The picture without its vessels, offset so that it can be divided by."""
+    vessel = np.ones((max(round(disc.diameter / 8), 1) | 1,) * 2, np.uint8)
+    return cv2.morphologyEx(square, cv2.MORPH_CLOSE, vessel).astype(np.float32) + 12
+
+
+def change_vessel_contrast(square: Pixels, disc: Disc, rng: Generator) -> Pixels:
+    """Clear young eyes show darker vessels than old ones, and age goes with class in most data."""
+    tissue = cv2.GaussianBlur(_tissue(square, disc), (0, 0), 0.03 * disc.diameter)
+    gain = cv2.pow((square + np.float32(12)) / tissue, rng.uniform(-0.4, 0.9))
+    return to_pixels((square + np.float32(12)) * (1 + _lit(square) * (gain - 1)) - 12)
+
+
 def fade_disc(square: Pixels, disc: Disc, rng: Generator) -> Pixels:
     """Take away the disc's brightness and margin but keep its vessels, much as swelling does."""
-    vessel = np.ones((max(round(disc.diameter / 8), 1) | 1,) * 2, np.uint8)
-    tissue = cv2.morphologyEx(square, cv2.MORPH_CLOSE, vessel).astype(np.float32) + 12
+    tissue = _tissue(square, disc)
     if rng.random() < 0.5:
         target = _surroundings(square, disc, 0.6) + 12
     else:

@@ -1,0 +1,53 @@
+"""Any timm network, and torchvision's ShuffleNetV2, as a classifier with heat maps."""
+
+from typing import Any
+
+import timm
+import torchvision
+from torch import Tensor, nn
+
+from oculi.networks.classifier import Diagnosis, PooledHead
+
+SHUFFLENETS = tuple(torchvision.models.list_models(torchvision.models, include="shufflenet*"))
+
+
+class TimmClassifier(nn.Module):
+    """Keeps the network's own head. Its maps apply that head to each place, which is Grad-CAM for a linear one."""
+
+    def __init__(self, name: str, *, classes: int, size: int, pretrained: bool) -> None:
+        super().__init__()
+        config = timm.models.get_pretrained_cfg(name)
+        sized: dict[str, Any] = {"img_size": size} if config and config.fixed_input_size else {}
+        self.body: Any = timm.create_model(name, pretrained=pretrained, num_classes=classes, **sized)
+
+    def forward(self, image: Tensor) -> Diagnosis:
+        features = self.body.forward_features(image)
+        logits = self.body.forward_head(features)
+        if self.training:  # further passes would disturb a head's batch norm
+            return Diagnosis(logits, logits[..., None, None], logits)
+        return Diagnosis(logits, self._maps(features), self.body.forward_head(features, pre_logits=True).flatten(1))
+
+    def _maps(self, features: Tensor) -> Tensor:
+        batch = len(features)
+        if features.ndim == 3:  # (batch, tokens, channels), with any class tokens first
+            side = int(features.shape[1] ** 0.5)
+            places = features[:, -(side**2) :].flatten(0, 1)[:, None]
+            places = places.expand(-1, features.shape[1] - side**2 + 1, -1)
+        elif getattr(self.body, "output_fmt", "NCHW") == "NHWC":
+            side, places = features.shape[1], features.flatten(0, 2)[:, None, None]
+        else:
+            side, places = features.shape[2], features.permute(0, 2, 3, 1).flatten(0, 2)[..., None, None]
+        return self.body.forward_head(places).reshape(batch, side, side, -1).permute(0, 3, 1, 2)
+
+
+class ShuffleNet(nn.Module):
+    """One of WHA-Net's peers, which timm lacks."""
+
+    def __init__(self, name: str, *, classes: int, pretrained: bool) -> None:
+        super().__init__()
+        *layers, linear = torchvision.models.get_model(name, weights="DEFAULT" if pretrained else None).children()
+        self.features = nn.Sequential(*layers)
+        self.head = PooledHead(linear.in_features, classes)
+
+    def forward(self, image: Tensor) -> Diagnosis:
+        return self.head.diagnose(self.features(image))

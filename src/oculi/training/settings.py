@@ -1,0 +1,47 @@
+"""A recipe from the command line's options, a recipe file, the model to start from, and the defaults."""
+
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from oculi.errors import OculiError
+from oculi.inference.model_folder import DEFAULT_MODEL, describe_invalid, open_model
+from oculi.training.recipe import Recipe, read_recipe
+
+FINE_TUNING_RATE = 5e-4
+
+
+def resolve_recipe(file: Path | None, options: dict[str, Any]) -> Recipe:
+    """`options` has a recipe's shape, with None for whatever was not given. They override the file."""
+    settings = _merge(read_recipe(file).model_dump(exclude_unset=True) if file else {}, options)
+    if not file and not settings.keys() & {"architecture", "start_from", "pretrained"}:
+        settings["start_from"] = DEFAULT_MODEL
+    if "start_from" in settings:
+        settings = _inherit(settings)
+    elif not file and settings.get("architecture", "wha-net") == "wha-net":
+        settings["options"] = {"plan": "mobilenet"}
+    if settings.get("architecture") == "disc-locator":
+        settings = _merge(settings, {"preprocessing": {"view": "whole"}})
+    try:
+        return Recipe.model_validate(settings)
+    except ValidationError as error:
+        raise OculiError(describe_invalid(error)) from None
+
+
+def _inherit(settings: dict[str, Any]) -> dict[str, Any]:
+    parent = open_model(settings["start_from"]).info
+    if settings.get("architecture", parent.architecture) != parent.architecture:
+        raise OculiError(f"{parent.name} is a {parent.architecture}, so it cannot start a {settings['architecture']}.")
+    inherited = parent.model_dump(include={"architecture", "options", "preprocessing"})
+    return _merge(inherited | {"schedule": {"learning_rate": FINE_TUNING_RATE}}, settings)
+
+
+def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+    merged = dict(base)
+    for key, value in changes.items():
+        if isinstance(value, dict):
+            merged[key] = _merge(merged.get(key, {}), value)
+        elif value is not None:
+            merged[key] = value
+    return merged

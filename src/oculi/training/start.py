@@ -1,0 +1,44 @@
+"""What a run starts from: fresh weights, ImageNet's, or another model's."""
+
+from torch import nn
+
+from oculi.inference.model_folder import DEFAULT_MODEL, Policy, open_model
+from oculi.networks.registry import build_network
+from oculi.training.export import load_network
+from oculi.training.recipe import Recipe
+
+
+def starting_network(recipe: Recipe, classes: list[str]) -> nn.Module:
+    pretrained = recipe.pretrained and not recipe.start_from
+    size = recipe.preprocessing.size
+    network = build_network(
+        recipe.architecture, classes=len(classes), size=size, options=recipe.options, pretrained=pretrained
+    )
+    if not recipe.start_from:
+        return network
+    parent = open_model(recipe.start_from)
+    weights, inherited = network.state_dict(), load_network(parent).state_dict()
+    # The tensors with a row for each class are those that change shape when the classes do.
+    wider = build_network(recipe.architecture, classes=len(classes) + 1, size=size, options=recipe.options).state_dict()
+    for name in weights.keys() & inherited.keys():
+        if wider[name].shape != weights[name].shape:
+            for row, label in enumerate(classes):
+                weights[name][row] = (
+                    inherited[name][parent.info.classes.index(label)] if label in parent.info.classes else 0
+                )
+        elif inherited[name].shape == weights[name].shape:  # position biases differ at another input size
+            weights[name].copy_(inherited[name])
+    return network
+
+
+def policy_for(recipe: Recipe, classes: list[str]) -> Policy:
+    """The recipe's policy. With none, classes keep the cautions they have in the parent or the bundled model."""
+    if recipe.policy is not None:
+        return recipe.policy
+    if not classes:
+        return Policy()
+    policy = open_model(recipe.start_from or DEFAULT_MODEL).info.policy
+    return Policy(
+        urgent=[label for label in policy.urgent if label in classes],
+        always_review={label: reason for label, reason in policy.always_review.items() if label in classes},
+    )
