@@ -8,11 +8,12 @@ from oculi.datasets.layouts import read_layout
 def test_gamma_joins_folders_to_grades_and_leaves_splitting_to_the_caller(tmp_path):
     make_gamma(tmp_path / "GAMMA" / "training", [2, 0, 1])
     make_gamma(tmp_path / "GAMMA" / "testing", [0], first=101, sheet=None)
-    cases = {case.image.name: case for case in read_layout(tmp_path)}
+    cases = {case.image.name: case for case in read_layout(tmp_path, unlabelled=True)}
     labels = {name: case.label for name, case in cases.items()}
     assert labels == {"0001.jpg": "mid_advanced", "0002.jpg": "non", "0003.jpg": "early", "0101.jpg": None}
     assert all(case.image.is_file() and (case.volume / "0_image.jpg").is_file() for case in cases.values())
     assert {case.split for case in cases.values()} == {None}
+    assert (len(read_layout(tmp_path)), len(read_layout(tmp_path / "GAMMA" / "testing"))) == (3, 1)
 
 
 def test_the_later_gamma_release_keeps_its_splits_whatever_its_sheets_are_called(tmp_path):

@@ -13,7 +13,7 @@ from oculi.networks.blocks.ftca import FTCA
 from oculi.networks.mod_net import MODNet
 from oculi.networks.resnet_transfer import load_resnet
 
-SMALL = {"classes": 3, "slices": 4, "blocks": (1, 1), "width": 8}
+SMALL = {"classes": 3, "scans": (4, 16, 48), "blocks": (1, 1), "width": 8}
 
 
 @pytest.fixture(autouse=True)
@@ -75,7 +75,10 @@ def test_ftca_is_the_product_of_its_attentions_and_can_start_as_the_identity():
 @torch.no_grad()
 def test_dff_equals_equation_13_and_can_start_as_concatenation():
     block, (image, volume) = DualFeatureFusion(16).eval(), torch.randn(2, 1, 16, 4, 5)
-    w_i, w_v = sum(scale(image) for scale in block.image.scales), sum(scale(volume) for scale in block.volume.scales)
+    w_i, w_v = (
+        sum(scale(features) for scale in branch.scales) + branch.whole(functional.adaptive_max_pool2d(features, 1))
+        for branch, features in ((block.image, image), (block.volume, volume))
+    )
     gate = torch.sigmoid(functional.conv2d(torch.relu(w_i + w_v), block.gate.weight, block.gate.bias))
     fused = 2 * torch.cat([gate * image, (1 - gate) * volume], dim=1)
     close(block(image, volume)[0], attention_by_the_paper(block.attention, fused[0].numpy()))
@@ -119,7 +122,7 @@ def test_a_transferred_branch_computes_what_the_resnet_does(tmp_path):
     image, volume = inputs()
     donor(image)  # gives batch norm statistics of its own
     safetensors.torch.save_file(donor.eval().state_dict(), tmp_path / "resnet.safetensors")
-    network = MODNet(classes=2, slices=4, blocks=(2, 1, 1, 1)).eval()
+    network = MODNet(classes=2, scans=(4, 16, 48), blocks=(2, 1, 1, 1)).eval()
     load_resnet(network, tmp_path / "resnet.safetensors")
     close(network.branches["image"](image), donor.forward_features(image))
     grey = volume[:, :1]

@@ -4,12 +4,19 @@ import torch
 
 from oculi.errors import OculiError
 from oculi.inference.architectures import ARCHITECTURES
+from oculi.inference.scans import ScanPreprocessing
 from oculi.networks.registry import build_network, count_multiply_adds, count_parameters
+
+
+def inputs(name, batch, size):
+    image = torch.randn(batch, 3, size, size)
+    paired = image, torch.randn(batch, *ScanPreprocessing().shape), torch.ones(batch, 2)
+    return paired if name == "mod-net" else (image,)
 
 
 def measure(name, size, options):
     network = build_network(name, classes=3, size=size, options=options)
-    return count_parameters(network) / 1e6, count_multiply_adds(network, torch.zeros(1, 3, size, size)) / 1e6
+    return count_parameters(network) / 1e6, count_multiply_adds(network, *inputs(name, 1, size)) / 1e6
 
 
 @pytest.mark.parametrize(
@@ -37,7 +44,7 @@ def test_listed_sizes_are_the_counted_ones(listed):
 def test_every_parameter_gets_a_gradient(name, options):
     torch.manual_seed(0)
     network = build_network(name, classes=3, size=128, options=options)
-    network(torch.randn(2, 3, 128, 128))[0].square().sum().backward()
+    network(*inputs(name, 2, 128))[0].square().sum().backward()
     assert [key for key, item in network.named_parameters() if item.grad is None or not item.grad.any()] == []
 
 

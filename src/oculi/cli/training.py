@@ -12,6 +12,7 @@ from oculi.errors import OculiError
 from oculi.inference.predictor import load
 from oculi.reports.batch import predict_cases
 from oculi.reports.curves import plot_curves
+from oculi.training.paired import fit_to_data
 from oculi.training.progress import ProgressReport
 from oculi.training.recipe import Recipe
 from oculi.training.run import train
@@ -21,7 +22,8 @@ from oculi.training.sources import Row, collect_rows, cross_validation
 
 def train_and_report(data: Path, recipe: Recipe, out: Path, *, folds: int | None) -> None:
     rows = collect_rows(data, recipe)
-    origin = recipe.start_from or ("ImageNet weights" if recipe.pretrained else "scratch")
+    recipe = fit_to_data(recipe, rows)
+    origin = recipe.start_from or recipe.weights or ("ImageNet weights" if recipe.pretrained else "scratch")
     _say(f"Training {recipe.architecture} from {origin}, at {recipe.preprocessing.size} px.")
     for split in ("train", "val", "test"):
         counts = Counter(row.case.label or "rows" for row in rows if row.case.split == split)

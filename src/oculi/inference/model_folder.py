@@ -79,7 +79,9 @@ class ModelFolder:
 
     def fingerprint(self) -> str:
         """Everything here that can change an answer."""
-        settings = self.info.model_dump(include={"classes", "preprocessing", "calibration", "policy"})
+        settings = self.info.model_dump(
+            include={"classes", "preprocessing", "calibration", "policy"}, exclude_none=True
+        )
         return json.dumps([self.info.files.get(GRAPH), settings], sort_keys=True)
 
 

@@ -10,11 +10,14 @@ import numpy as np
 
 from oculi.errors import OculiError, UnreadableError
 from oculi.images.photograph import Photograph, Source
+from oculi.images.volumes import is_volume
 from oculi.inference.framing import Framing
 from oculi.inference.geometry import Disc, Square
 from oculi.inference.gradability import UngradableError
 from oculi.inference.locator import Locator
 from oculi.inference.model_folder import DEFAULT_LOCATOR, DEFAULT_MODEL, ModelFolder, open_model
+from oculi.inference.occlusion import ScanEvidence, weigh_scans
+from oculi.inference.pairing import VOLUME_UNUSED, Pair, network_inputs
 from oculi.inference.parallel import map_in_order
 from oculi.inference.preprocessing import Floats
 from oculi.inference.record import Record
@@ -34,6 +37,7 @@ class Examination:
     """What the classifier saw, in full-size pixels."""
     heat: Floats | None = None
     """Grad-CAM for the label over `region`, from 0 to 1. All 0 if no place speaks for the label."""
+    scans: ScanEvidence | None = None
 
 
 class Predictor:
@@ -51,34 +55,94 @@ class Predictor:
         self._network, find = map_in_order(open_network, (model, locator))
         self._locator = Locator(find, locator.info.preprocessing)
 
-    def predict(self, source: Source, *, disc: Disc | None = None, name: str | None = None) -> Record:
+    @property
+    def takes_volume(self) -> bool:
+        return self.info.preprocessing.volume is not None
+
+    def predict(
+        self,
+        source: Source | None = None,
+        *,
+        volume: Source | None = None,
+        disc: Disc | None = None,
+        name: str | None = None,
+        eye: str | None = None,
+    ) -> Record:
         """Answer for a path, a file's bytes or an RGB array. A bad picture gives a record, not an exception.
 
-        `disc` replaces the locator's box, and `name` the record's `input`.
+        `volume` may also be a folder of B-scans, or an array of (B-scan, depth, width), and must be of the same
+        `eye`. `disc` replaces the locator's box, and `name` the record's `input`.
         """
-        return self.examine(source, disc=disc, name=name).record
+        return self.examine(source, volume=volume, disc=disc, name=name, eye=eye, explain=False).record
 
     def predict_many(self, sources: Iterable[Source]) -> Iterator[Record]:
         """One record for each source, in order, using every core."""
         return map_in_order(self.predict, sources)
 
-    def examine(self, source: Source, *, disc: Disc | None = None, name: str | None = None) -> Examination:
-        """As `predict`, but keep the pixels and the heat map."""
-        name = _name_of(source) if name is None else name
+    def examine(
+        self,
+        source: Source | None = None,
+        *,
+        volume: Source | None = None,
+        disc: Disc | None = None,
+        name: str | None = None,
+        eye: str | None = None,
+        explain: bool = True,
+    ) -> Examination:
+        """As `predict`, but keep the pixels and the heat maps. `scans` costs more passes, so it needs `explain`."""
+        name = _name_of(volume if source is None else source) if name is None else name
         try:
-            framing = Framing.read(source, self.info.preprocessing)
-            doubts = framing.find_disc(self._locator, disc)
+            if source is None and (volume is None or not self.takes_volume):
+                raise UnreadableError("This model needs a photograph, and the case has none")
+            if self.takes_volume:
+                return self._examine_pair(source, volume, name, eye, explain)
+            assert source is not None
+            return self._examine_photograph(source, disc, name, [] if volume is None else [VOLUME_UNUSED])
         except UnreadableError as error:
             return Examination(Record(input=name, status="error", reason=str(error), model=self.model_id))
+
+    def _examine_photograph(self, source: Source, disc: Disc | None, name: str, doubts: list[str]) -> Examination:
+        framing = Framing.read(source, self.info.preprocessing)
+        try:
+            doubts = framing.find_disc(self._locator, disc) + doubts
         except UngradableError as error:
-            box = _rounded(framing.disc)
-            record = Record(input=name, status="ungradable", disc=box, reason=str(error), model=self.model_id)
-            return Examination(record, framing.frame.photograph)
+            return Examination(self._refuse(name, error, framing.disc), framing.frame.photograph)
         square, region = framing.crop()
         outputs = self._network(image=self.info.preprocessing.normalize(square))
         record = self._decide(name, outputs, framing.disc, doubts)
-        heat = outputs["maps"][self.info.classes.index(str(record.label))].clip(0, None)
-        return Examination(record, framing.frame.photograph, region, heat / max(heat.max(), 1e-12))
+        heat = _heat(outputs["maps"][self.info.classes.index(str(record.label))])
+        return Examination(record, framing.frame.photograph, region, heat)
+
+    def _examine_pair(
+        self, image: Source | None, volume: Source | None, name: str, eye: str | None, explain: bool
+    ) -> Examination:
+        if volume is None and image is not None and is_volume(image):
+            image, volume = None, image
+        pair = Pair.read(image, volume, self.info.preprocessing, eye)
+        try:
+            pair.check()
+        except UngradableError as error:
+            return Examination(self._refuse(name, error, None), pair.photograph)
+
+        def run(case: Pair) -> dict[str, Floats]:
+            return self._network(**network_inputs(self.info.preprocessing, *case.pixels()))
+
+        outputs = run(pair)
+        record = self._decide(name, outputs, None, pair.doubts)
+        label = self.info.classes.index(str(record.label))
+
+        def log_odds(case: Pair) -> float:
+            logits = (outputs if case is pair else run(case))["logits"] / self.info.calibration.temperature
+            return float(logits[label] - np.logaddexp.reduce(np.delete(logits, label)))
+
+        image_heat, scan_heat = (_heat(maps[label] - maps.mean(0)) for maps in outputs["maps"])
+        scans = None
+        if explain and pair.scans is not None:
+            scans = ScanEvidence(pair.scans, pair.numbers, weigh_scans(pair, log_odds), scan_heat)
+        return Examination(record, pair.photograph, pair.region, image_heat if pair.region else None, scans)
+
+    def _refuse(self, name: str, error: UngradableError, disc: Disc | None) -> Record:
+        return Record(input=name, status="ungradable", disc=_rounded(disc), reason=str(error), model=self.model_id)
 
     def _decide(self, name: str, outputs: dict[str, Floats], disc: Disc | None, doubts: list[str]) -> Record:
         calibration = self.info.calibration
@@ -115,7 +179,14 @@ def load(
     return Predictor(folder, open_model(locator), threshold=threshold)
 
 
-def _name_of(source: Source) -> str:
+def _heat(evidence: Floats) -> Floats:
+    heat = evidence.clip(0, None)
+    return heat / max(heat.max(), 1e-12)
+
+
+def _name_of(source: Source | None) -> str:
+    if source is None:
+        return "<nothing>"
     if isinstance(source, bytes | np.ndarray):
         return "<bytes>" if isinstance(source, bytes) else "<array>"
     return os.fspath(source)

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from oculi.images.pixels import Pixels
 from oculi.inference.geometry import BLACK_LEVEL, Disc, Square, brightest_channel
+from oculi.inference.scans import ScanPreprocessing
 
 Floats = NDArray[Any]
 
@@ -25,6 +26,7 @@ class Preprocessing(BaseModel):
     size: int = Field(default=128, ge=32, le=1024, multiple_of=32)
     diameters: float = Field(default=2.2, ge=1, le=6, description="The side of a disc crop, in disc diameters")
     normalization: Literal["flatten", "plain"] = "flatten"
+    volume: ScanPreprocessing | None = None
 
     def region(self, field: Pixels, disc: Disc | None) -> Square:
         if self.view == "whole" or disc is None:

@@ -26,10 +26,20 @@ class ScanPreprocessing(BaseModel):
     width: int = Field(default=128, ge=16, le=1024)
     band: float = Field(default=1, ge=0.1, le=1, description="Below 1, the share of depth kept, along the retina")
     depth_samples: int | None = Field(default=None, ge=2, description="First thin each A-scan to this many samples")
-    image: Literal["photograph", "fundus", "projection"] | None = Field(
-        default=None, description="The 2D image: a file, the volume's own, or a map. Default: what the data has"
-    )
+    image: Literal["photograph", "picture", "fundus", "projection"] | None = None
+    """A colour photograph, any other picture, the volume file's own fundus image, or a map made from the volume.
+
+    If a recipe does not say, training goes by the data.
+    """
     branches: Literal["both", "image", "volume"] = "both"
+
+    @property
+    def has_image_file(self) -> bool:
+        return self.image not in ("fundus", "projection")
+
+    @property
+    def shape(self) -> tuple[int, int, int]:
+        return self.slices, self.depth, self.width
 
     @property
     def read_size(self) -> tuple[int, int]:

@@ -1,6 +1,7 @@
 """MOD-Net: diagnosis from a 2D image and an OCT volume, whose B-scans are the channels of a second branch."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -16,17 +17,17 @@ MODALITIES = ("image", "volume")
 class PairedNetwork(nn.Module):
     """A branch for each modality, joined by DFF or plain concatenation, under one pooled head.
 
-    `branch` builds a network from its number of input channels, and says how many its feature map has.
+    `branch` builds the network of a modality, whose `channels` are those of its feature map.
     """
 
-    def __init__(
-        self, branch: Callable[[int], tuple[nn.Module, int]], *, classes: int, slices: int, branches: str, dff: bool
-    ) -> None:
+    def __init__(self, branch: Callable[[str], Any], *, classes: int, branches: str, dff: bool) -> None:
         super().__init__()
-        self.branches = nn.ModuleDict()
-        for name, inputs in zip(MODALITIES, (3, slices), strict=True):
-            if branches in (name, "both"):
-                self.branches[name], channels = branch(inputs)
+        built = {name: branch(name) for name in MODALITIES if branches in (name, "both")}
+        channels = next(iter(built.values())).channels
+        self.branches = nn.ModuleDict(built)
+        # Centred features make 0 an average case, which is what an absent modality counts as. They also let
+        # the gate's products learn a label that neither modality predicts alone.
+        self.norms = nn.ModuleDict({name: nn.BatchNorm2d(channels, affine=False) for name in built})
         self.fusion = DualFeatureFusion(channels) if dff and branches == "both" else None
         self.head = PooledHead(channels * len(self.branches), classes)
 
@@ -36,15 +37,15 @@ class PairedNetwork(nn.Module):
         The maps are (batch, 2, classes, height, width): the evidence in each modality.
         """
         features = [
-            self.branches[name](pixels) * present[:, index, None, None, None]
+            self.norms[name](self.branches[name](pixels)) * present[:, index, None, None, None]
             for index, (name, pixels) in enumerate(zip(MODALITIES, (image, volume), strict=True))
             if name in self.branches
         ]
         grid = [max(item.shape[axis] for item in features) for axis in (2, 3)]
         features = [nn.functional.interpolate(item, grid, mode="bilinear") for item in features]
         joined = self.fusion(*features) if self.fusion else torch.cat(features, dim=1)
-        parts = zip(joined.chunk(len(features), 1), self.head.weight.chunk(len(features), 1), strict=True)
-        maps = [nn.functional.conv2d(part, weight[:, :, None, None]) for part, weight in parts]
+        weights = self.head.weight.reshape(-1, len(features), features[0].shape[1], 1, 1)
+        maps = [nn.functional.conv2d(part, weights[:, i]) for i, part in enumerate(joined.chunk(len(features), 1))]
         if len(maps) == 1:
             maps.insert(int("image" in self.branches), torch.zeros_like(maps[0]))
         embedding = joined.mean((2, 3))
@@ -58,7 +59,7 @@ class MODNet(PairedNetwork):
         self,
         *,
         classes: int,
-        slices: int,
+        scans: tuple[int, int, int],
         branches: str = "both",
         ftca: bool = True,
         dff: bool = True,
@@ -71,8 +72,8 @@ class MODNet(PairedNetwork):
                 "MOD-Net has 1 to 4 stages of 1 or more blocks, a width of 4 or more, and no more frozen than stages."
             )
 
-        def branch(inputs: int) -> tuple[nn.Module, int]:
-            network = ResidualBranch(inputs, blocks=blocks, width=width, ftca=ftca, frozen=frozen)
-            return network, network.channels
+        def branch(name: str) -> ResidualBranch:
+            inputs = 3 if name == "image" else scans[0]
+            return ResidualBranch(inputs, blocks=blocks, width=width, ftca=ftca, frozen=frozen)
 
-        super().__init__(branch, classes=classes, slices=slices, branches=branches, dff=dff)
+        super().__init__(branch, classes=classes, branches=branches, dff=dff)

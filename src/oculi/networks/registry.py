@@ -3,6 +3,7 @@
 import difflib
 import inspect
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import timm
@@ -11,29 +12,54 @@ from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
 from oculi.errors import OculiError
+from oculi.inference.scans import ScanPreprocessing
+from oculi.networks.concatenation import Concatenation
 from oculi.networks.disc_locator import DiscLocator
+from oculi.networks.mod_net import MODNet
+from oculi.networks.resnet_transfer import load_resnet
 from oculi.networks.timm_classifier import SHUFFLENETS, ShuffleNet, TimmClassifier
 from oculi.networks.transfer import load_mobilenet
 from oculi.networks.wha_net import WHANet
 
-ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {"wha-net": WHANet, "disc-locator": DiscLocator}
+ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {
+    "wha-net": WHANet,
+    "disc-locator": DiscLocator,
+    "mod-net": MODNet,
+    "concatenation": Concatenation,
+}
 
 
 def build_network(
-    name: str, *, classes: int, size: int, options: dict[str, Any], pretrained: bool = False
+    name: str,
+    *,
+    classes: int,
+    size: int,
+    options: dict[str, Any],
+    volume: ScanPreprocessing | None = None,
+    pretrained: bool = False,
+    weights: Path | None = None,
 ) -> nn.Module:
-    """Build a network for square inputs of `size`. `pretrained` downloads ImageNet weights."""
+    """Build a network for square images of `size` and, if it takes one, a `volume`.
+
+    `pretrained` downloads ImageNet weights. MOD-Net can take them from a file of `weights` instead.
+    """
+    if weights and name != "mod-net":
+        raise OculiError("Only mod-net starts from a file of ResNet weights. To fine-tune a model, use --from.")
     if name not in ARCHITECTURES:
         if options:
             raise OculiError(f"{name} takes no options.")
         return _borrowed_network(name, classes=classes, size=size, pretrained=pretrained)
     accepted = inspect.signature(ARCHITECTURES[name]).parameters
-    shape = {key: value for key, value in {"classes": classes, "size": size}.items() if key in accepted}
+    volume = volume or ScanPreprocessing()
+    known = {"classes": classes, "size": size, "scans": volume.shape, "branches": volume.branches}
+    shape = {key: value for key, value in (known | {"pretrained": pretrained}).items() if key in accepted}
     valid = [key for key in accepted if key not in shape]
     if unknown := [key for key in options if key not in valid]:
         raise OculiError(f"{name} has no option '{unknown[0]}'. It has: {', '.join(valid) or 'none'}.")
     network = ARCHITECTURES[name](**shape, **options)
-    if pretrained:
+    if isinstance(network, MODNet) and (pretrained or weights):
+        load_resnet(network, weights)
+    elif pretrained and "pretrained" not in accepted:
         load_mobilenet(network)
     return network
 

@@ -19,15 +19,12 @@ from oculi.reports.summary import Entry, Summary
 from oculi.reports.table import CsvWriter
 
 
-def examine_case(predictor: Predictor, case: Case) -> Examination:
-    if case.image is None:
-        reason = "This model needs a photograph, and the row has none"
-        return Examination(Record(input=str(case.volume), status="error", reason=reason, model=predictor.model_id))
-    return predictor.examine(case.image)
+def examine_case(predictor: Predictor, case: Case, *, explain: bool = True) -> Examination:
+    return predictor.examine(case.image, volume=case.volume, eye=case.eye, name=case.name, explain=explain)
 
 
 def predict_cases(predictor: Predictor, cases: Iterable[Case]) -> Iterator[Record]:
-    return map_in_order(lambda case: examine_case(predictor, case).record, cases)
+    return map_in_order(lambda case: examine_case(predictor, case, explain=False).record, cases)
 
 
 class ResultsFolder:
@@ -63,22 +60,24 @@ class ResultsFolder:
         if overlay.exists() and (record := self._journal.get(key)):
             return Entry(record, overlay)
         examination = examine_case(self.predictor, case)
-        if examination.photograph is None:
+        if examination.photograph is None and examination.scans is None:
             return Entry(examination.record, None)
         overlay.write_bytes(encode_jpeg(draw_overlay(examination)))
         self._journal.put(key, examination.record)
         return Entry(examination.record, overlay)
 
     def _key(self, case: Case) -> str:
-        """Changes with the file, the model and the threshold."""
+        """Changes with the files, the eye, the model and the threshold."""
         files = [(os.fspath(path), _stamp(path)) for path in (case.image, case.volume) if path]
-        return hashlib.sha256(ascii((files, self.predictor.model_id, self.predictor.threshold)).encode()).hexdigest()
+        settings = case.eye, self.predictor.model_id, self.predictor.threshold
+        return hashlib.sha256(ascii((files, settings)).encode()).hexdigest()
 
 
-def _stamp(path: Path) -> tuple[int, ...] | None:
+def _stamp(path: Path) -> tuple[object, ...] | None:
     """The change time and inode expose a file swapped for another of the same size and date."""
     try:
         stat = path.stat()
+        inside = [_stamp(file) for file in sorted(path.iterdir()) if file.is_file()] if path.is_dir() else []
     except OSError:
         return None
-    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino, *inside

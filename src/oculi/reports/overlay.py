@@ -6,6 +6,7 @@ import numpy as np
 from oculi.images.photograph import Photograph
 from oculi.images.pixels import Pixels
 from oculi.inference.geometry import Disc, Square, resize
+from oculi.inference.occlusion import ScanEvidence
 from oculi.inference.predictor import Examination
 from oculi.inference.preprocessing import Floats
 from oculi.inference.record import DISCLAIMER
@@ -42,27 +43,52 @@ def draw_heat(crop: Pixels, heat: Floats) -> Pixels:
     return cv2.addWeighted(grey, 0.6, colours, 0.5, -8)
 
 
+def draw_scans(scans: ScanEvidence, width: int) -> Pixels:
+    """The B-scan that mattered most and the volume's heat map, over a bar for each B-scan's importance."""
+    top = int(np.argmax(scans.importance)) if max(scans.importance) > 0.5 else len(scans.numbers) // 2
+    picture = cv2.cvtColor(resize(scans.pictures[top], width // 2, PANEL * 2 // 3), cv2.COLOR_GRAY2RGB)
+    heat = _labelled_heat(picture, scans.heat)
+    _write(picture, f"B-scan {scans.numbers[top]}", 20, 0.5)
+    row = cv2.hconcat([picture, heat])
+    if len(scans.numbers) == 1:
+        return row
+    bars = np.zeros((84, width, 3), np.uint8)
+    edges = np.linspace(10, width - 10, len(scans.numbers) + 1).round().astype(int).tolist()
+    for left, right, value in zip(edges, edges[1:], scans.importance, strict=False):
+        cv2.rectangle(bars, (left, 76 - round(46 * value)), (max(right - 3, left), 78), CYAN, cv2.FILLED)
+    _write(bars, f"How much each B-scan mattered, from {scans.numbers[0]} to {scans.numbers[-1]}", 20, 0.5)
+    return cv2.vconcat([row, bars])
+
+
 def draw_overlay(examination: Examination) -> Pixels:
-    """The photograph with its box, then the crop and its heat map, over a caption."""
-    photograph, record = examination.photograph, examination.record
-    if photograph is None:
+    """The photograph with its box, the crop and its heat map, then any B-scans, over a caption."""
+    photograph, record, rows = examination.photograph, examination.record, []
+    if photograph:
+        panels = [_centred(draw_photograph(photograph, record.disc, width=PANEL * 4 // 3, height=PANEL))]
+        if examination.region and examination.heat is not None:
+            crop = draw_crop(photograph, examination.region, PANEL)
+            panels += [crop, _labelled_heat(crop, examination.heat)]
+        rows.append(cv2.hconcat(panels))
+    if examination.scans:
+        rows.append(draw_scans(examination.scans, PANEL * 10 // 3))
+    if not rows:
         raise ValueError("An unreadable input has no overlay")
-    panels = [_centred(draw_photograph(photograph, record.disc, width=PANEL * 4 // 3, height=PANEL))]
-    if examination.region and examination.heat is not None:
-        crop = draw_crop(photograph, examination.region, PANEL)
-        heat = draw_heat(crop, examination.heat)
-        _write(heat, "Where the model looked" if examination.heat.any() else "The heat map is empty", 20, 0.5)
-        panels += [crop, heat]
-    caption = np.full((52, sum(panel.shape[1] for panel in panels), 3), 24, np.uint8)
+    caption = np.full((52, rows[0].shape[1], 3), 24, np.uint8)
     _write(caption, headline(record) + (f" ({percent(record.confidence)})" if record.confidence else ""), 22, 0.62)
     _write(caption, DISCLAIMER, 43, 0.45)
-    return cv2.vconcat([cv2.hconcat(panels), caption])
+    return cv2.vconcat([*rows, caption])
 
 
 def encode_jpeg(pixels: Pixels, *, quality: int = 85) -> bytes:
     return cv2.imencode(".jpg", cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR), [cv2.IMWRITE_JPEG_QUALITY, quality])[
         1
     ].tobytes()
+
+
+def _labelled_heat(picture: Pixels, heat: Floats) -> Pixels:
+    blended = draw_heat(picture, heat)
+    _write(blended, "Where the model looked" if heat.any() else "The heat map is empty", 20, 0.5)
+    return blended
 
 
 def _centred(picture: Pixels) -> Pixels:

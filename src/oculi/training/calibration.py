@@ -23,10 +23,11 @@ class ClassifierGraph(nn.Module):
         self.network, self.mirror = network, mirror
         self.centre = self.prototypes = torch.empty(0)
 
-    def diagnose(self, images: Tensor) -> Diagnosis:
+    def diagnose(self, *inputs: Tensor) -> Diagnosis:
         if not self.mirror:
-            return self.network(images)
-        logits, maps, embedding = (item.chunk(2) for item in self.network(torch.cat([images, images.flip(-1)])))
+            return self.network(*inputs)
+        doubled = (torch.cat([item, item.flip(-1) if item.ndim == 4 else item]) for item in inputs)
+        logits, maps, embedding = (item.chunk(2) for item in self.network(*doubled))
         return Diagnosis(
             (logits[0] + logits[1]) / 2, (maps[0] + maps[1].flip(-1)) / 2, (embedding[0] + embedding[1]) / 2
         )
@@ -38,8 +39,8 @@ class ClassifierGraph(nn.Module):
         """The cosine to the nearest of a sample of training views."""
         return (self.direction(embedding) @ self.prototypes.T).amax(1)
 
-    def forward(self, image: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        logits, maps, embedding = self.diagnose(image[None])
+    def forward(self, image: Tensor, volume: Tensor | None = None, present: Tensor | None = None) -> tuple[Tensor, ...]:
+        logits, maps, embedding = self.diagnose(*(item[None] for item in (image, volume, present) if item is not None))
         return logits[0], maps[0], self.familiarity(embedding)[0]
 
 
@@ -47,13 +48,13 @@ class ClassifierGraph(nn.Module):
 def calibrate(graph: ClassifierGraph, task: Task) -> Calibration:
     """Give the graph its prototypes, and fit on validation rows both as they are and as other cameras show them."""
     training = DataLoader(TrainingSamples(task), 16, sampler=range(PROTOTYPES))
-    embeddings = torch.cat([graph.diagnose(batch["image"]).embedding for batch in training])
+    embeddings = torch.cat([graph.diagnose(*task.feed(batch)).embedding for batch in training])
     graph.centre = embeddings.mean(0)
     graph.prototypes = graph.direction(embeddings)
 
     logits, labels, familiarity = [], [], []
     for batch in DataLoader(ValidationSamples(task, augmented=2 * (task.recipe.augmentation == "robust")), 16):
-        diagnosis = graph.diagnose(batch["image"])
+        diagnosis = graph.diagnose(*task.feed(batch))
         logits.append(diagnosis.logits)
         labels.append(batch["label"])
         familiarity.append(graph.familiarity(diagnosis.embedding))

@@ -5,12 +5,14 @@ from oculi.inference.model_folder import ModelInfo
 
 def write_card(info: ModelInfo) -> str:
     size = info.preprocessing.size
+    volume = info.preprocessing.volume
     lines = [
         f"# {info.name}",
         "",
         f"{info.summary} For research use: not a medical device.".strip(),
         "",
         f"- Network: {info.architecture}, {info.parameters:,} parameters, {size} x {size} input.",
+        *([f"- Volume: {' x '.join(map(str, volume.shape))}. 2D image: {volume.image}."] if volume else []),
         *([f"- Classes: {', '.join(info.classes)}."] if info.classes else []),
         "",
         "## Data",

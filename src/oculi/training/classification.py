@@ -12,6 +12,7 @@ from oculi.training.augmentation.camera import change_camera, change_like_the_pa
 from oculi.training.augmentation.framing import add_border, log_uniform, reframe
 from oculi.training.augmentation.retouching import change_vessel_contrast, graft
 from oculi.training.calibration import ClassifierGraph, calibrate
+from oculi.training.losses import focal_loss
 from oculi.training.recipe import Recipe
 from oculi.training.sources import Row
 from oculi.training.store import Store
@@ -26,7 +27,7 @@ class ClassificationTask(Task):
         self.classes = recipe.classes or sorted({row.case.label for row in rows if row.case.label})
         for row in rows:
             if row.case.label not in self.classes:
-                raise OculiError(f"{row.case.image}: its label is not one of {', '.join(self.classes)}.")
+                raise OculiError(f"{row.case.name}: its label is not one of {', '.join(self.classes)}.")
         if len({row.case.label for row in rows if row.case.split == "train"}) < 2:
             raise OculiError("The training rows all have the same label: a classifier needs at least two.")
         self.labels = np.array([self.classes.index(str(row.case.label)) for row in rows])
@@ -64,10 +65,8 @@ class ClassificationTask(Task):
         return add_border(square, disc, rng) if rng.random() < 0.45 else square
 
     def score(self, network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
-        logits, labels = network(batch["image"]).logits.float(), batch["label"]
-        loss = nn.functional.cross_entropy(
-            logits, labels, reduction="none", label_smoothing=self.recipe.label_smoothing
-        )
+        logits, labels = network(*self.feed(batch)).logits.float(), batch["label"]
+        loss = focal_loss(logits, labels, gamma=self.recipe.focal_gamma, smoothing=self.recipe.label_smoothing)
         return loss, logits.argmax(1) == labels
 
     def finish(self, network: nn.Module) -> tuple[nn.Module, Calibration]:

@@ -52,7 +52,11 @@ def load_network(model: ModelFolder) -> nn.Module:
     """The torch network of a model folder."""
     info = model.info
     network = build_network(
-        info.architecture, classes=len(info.classes), size=info.preprocessing.size, options=info.options
+        info.architecture,
+        classes=len(info.classes),
+        size=info.preprocessing.size,
+        volume=info.preprocessing.volume,
+        options=info.options,
     )
     network.load_state_dict(safetensors.torch.load(model.read(WEIGHTS)))
     return network.eval()

@@ -12,10 +12,12 @@ from oculi.inference.framing import Frame
 from oculi.inference.geometry import Disc, Square
 from oculi.inference.locator import Locator
 from oculi.inference.model_folder import open_model
+from oculi.inference.pairing import Pair
 from oculi.inference.parallel import map_in_order
 from oculi.inference.runtime import open_network
 from oculi.training.recipe import Recipe
 from oculi.training.sources import Row
+from oculi.training.store import Prepared
 
 CONTEXT = 1.5
 """A stored crop is this many times wider than the network's, which leaves room to turn and zoom."""
@@ -31,7 +33,7 @@ class Preparer:
         model = open_model(self.recipe.locator)
         return Locator(open_network(model), model.info.preprocessing)
 
-    def prepare(self, rows: list[Row]) -> Iterator[tuple[Pixels, Disc]]:
+    def prepare(self, rows: list[Row]) -> Iterator[Prepared]:
         """A square and a box for each row. After the last, raise if any could not be read or few show a disc."""
         problems = []
         for result in map_in_order(self._attempt, rows):
@@ -47,13 +49,17 @@ class Preparer:
                 f"{min(self._discless)}. To classify whole pictures, add --whole-image."
             )
 
-    def _attempt(self, row: Row) -> tuple[Pixels, Disc] | str:
-        if row.case.image is None:
-            return f"{row.case.volume}: this network needs an image, and the row has none"
+    def _attempt(self, row: Row) -> Prepared | str:
+        case, preprocessing = row.case, self.recipe.preprocessing
         try:
-            return self._prepare(row, read_photograph(row.case.image, short_side=4 * self.recipe.preprocessing.size))
+            if preprocessing.volume:
+                square, scans = Pair.read(case.image, case.volume, preprocessing, case.eye).pixels()
+                return Prepared(square, Disc(0, 0, 0, 0), scans)
+            if case.image is None:
+                raise UnreadableError("this network needs an image, and the row has none. For volumes, use mod-net")
+            return Prepared(*self._prepare(row, read_photograph(case.image, short_side=4 * preprocessing.size)))
         except UnreadableError as error:
-            return f"{row.case.image}: {error}"
+            return f"{case.name}: {error}"
 
     def _prepare(self, row: Row, photograph: Photograph) -> tuple[Pixels, Disc]:
         preprocessing = self.recipe.preprocessing

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, PositiveFloat, ValidationError
 
@@ -10,11 +10,16 @@ from oculi.errors import OculiError
 from oculi.inference.model_folder import DEFAULT_LOCATOR, Policy, Strict, describe_invalid
 from oculi.inference.preprocessing import Preprocessing
 
+PAIRED = ("mod-net", "concatenation")
+"""The architectures that take a volume."""
+
+Share = Annotated[float, Field(ge=0, le=0.5)]
+
 
 class DataSource(Strict):
     """A manifest under the data folder, and which of its rows to use."""
 
-    manifest: str
+    manifest: str = Field(default="", description="Default: the data itself")
     name: str = ""
     label: str | None = Field(default=None, description="Given to rows that have none")
     exclude: dict[str, list[str]] = Field(default={}, description="Drop rows with these values, by column")
@@ -42,6 +47,7 @@ class Recipe(Strict):
     architecture: str = "wha-net"
     options: dict[str, Any] = {}
     pretrained: bool = Field(default=False, description="Start from ImageNet weights, which are downloaded")
+    weights: str | None = Field(default=None, description="For MOD-Net, a ResNet's safetensors file to start from")
     start_from: str | None = Field(default=None, description="A model to fine-tune")
     locator: str = Field(default=DEFAULT_LOCATOR, description="The model that finds discs in the data")
     seed: int = Field(default=0, ge=0)
@@ -53,6 +59,9 @@ class Recipe(Strict):
     graft_onto: list[str] = Field(default=[], description="Classes whose retina other discs are moved into")
     balance: float = Field(default=0.5, ge=0, le=1, description="0 draws rows equally, 1 draws classes equally")
     label_smoothing: float = Field(default=0.03, ge=0, lt=1)
+    focal_gamma: float = Field(default=0, ge=0, description="0 is cross-entropy")
+    modality_dropout: tuple[Share, Share] = Field(default=(0.15, 0.15), description="Of images, and of volumes")
+    noise_variance: tuple[Share, Share] = Field(default=(1e-4, 2e-3), description="Of pairs, on a scale of 0 to 1")
     schedule: Schedule = Schedule()
     mirror: bool = Field(default=True, description="Average each answer with the mirror image's")
     threshold: float = Field(default=0.95, ge=0, le=1)

@@ -17,6 +17,7 @@ from oculi.training.classification import ClassificationTask
 from oculi.training.export import save_model
 from oculi.training.fitting import fit
 from oculi.training.location import LocationTask
+from oculi.training.paired import PairedTask, fit_to_data
 from oculi.training.preparation import Preparer
 from oculi.training.recipe import Recipe
 from oculi.training.run_folder import CACHE, MODEL, SPLITS, claim
@@ -31,8 +32,9 @@ def train(rows: list[Row], recipe: Recipe, out: Path, *, callbacks: Sequence[lig
     for split in ("train", "val"):
         if not any(row.case.split == split for row in used):
             raise OculiError(f"There are too few patients to leave any for the '{split}' split.")
-    store = Store(out / CACHE)
-    task = (LocationTask if recipe.is_locator else ClassificationTask)(recipe, used, store)
+    recipe, store = fit_to_data(recipe, rows), Store(out / CACHE)
+    kind = LocationTask if recipe.is_locator else PairedTask if recipe.preprocessing.volume else ClassificationTask
+    task = kind(recipe, used, store)
     torch.manual_seed(recipe.seed)
     network = starting_network(recipe, task.classes)
     claim(out, recipe, rows)
@@ -54,7 +56,8 @@ def train(rows: list[Row], recipe: Recipe, out: Path, *, callbacks: Sequence[lig
         data=credits + [item for item in (parent.info.data if parent else []) if item.credit and item not in credits],
         results=min(history, key=lambda epoch: epoch["val_loss"]),
     )
-    example = {"image": torch.from_numpy(task.sample(task.val[0], np.random.default_rng(0), augment=False)["image"])}
+    sample = task.sample(task.val[0], np.random.default_rng(0), augment=False)
+    example = {name: torch.from_numpy(sample[name]) for name in task.inputs}
     seen = describe_seen((row.case for row in used), parent=parent)
     model = save_model(out / MODEL, info, network, graph, example, outputs=task.outputs, seen=seen)
     shutil.rmtree(store.folder)

@@ -7,15 +7,22 @@ from pydantic import ValidationError
 
 from oculi.errors import OculiError
 from oculi.inference.model_folder import DEFAULT_MODEL, describe_invalid, open_model
-from oculi.training.recipe import Recipe, read_recipe
+from oculi.training.recipe import PAIRED, Recipe, read_recipe
 
 FINE_TUNING_RATE = 5e-4
+PAIRED_DEFAULTS = {
+    "preprocessing": {"view": "whole", "normalization": "plain", "volume": {}},
+    "augmentation": "paper",
+    "focal_gamma": 3,
+    "label_smoothing": 0,
+    "schedule": {"batch_size": 8, "learning_rate": 3e-4},
+}
 
 
 def resolve_recipe(file: Path | None, options: dict[str, Any]) -> Recipe:
     """`options` has a recipe's shape, with None for whatever was not given. They override the file."""
     settings = _merge(read_recipe(file).model_dump(exclude_unset=True) if file else {}, options)
-    if not file and not settings.keys() & {"architecture", "start_from", "pretrained"}:
+    if not file and not settings.keys() & {"architecture", "start_from", "pretrained", "weights"}:
         settings["start_from"] = DEFAULT_MODEL
     if "start_from" in settings:
         settings = _inherit(settings)
@@ -23,10 +30,14 @@ def resolve_recipe(file: Path | None, options: dict[str, Any]) -> Recipe:
         settings["options"] = {"plan": "mobilenet"}
     if settings.get("architecture") == "disc-locator":
         settings = _merge(settings, {"preprocessing": {"view": "whole"}})
+    is_paired = settings.get("architecture") in PAIRED
     try:
-        return Recipe.model_validate(settings)
+        recipe = Recipe.model_validate(_merge(PAIRED_DEFAULTS, settings) if is_paired else settings)
     except ValidationError as error:
         raise OculiError(describe_invalid(error)) from None
+    if recipe.preprocessing.volume and not (is_paired and recipe.preprocessing.view == "whole"):
+        raise OculiError(f'A volume needs view = "whole", and the architecture {" or ".join(PAIRED)}.')
+    return recipe
 
 
 def _inherit(settings: dict[str, Any]) -> dict[str, Any]:

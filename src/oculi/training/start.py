@@ -1,5 +1,8 @@
 """What a run starts from: fresh weights, ImageNet's, or another model's."""
 
+from functools import partial
+from pathlib import Path
+
 from torch import nn
 
 from oculi.inference.model_folder import DEFAULT_MODEL, Policy, open_model
@@ -9,17 +12,17 @@ from oculi.training.recipe import Recipe
 
 
 def starting_network(recipe: Recipe, classes: list[str]) -> nn.Module:
-    pretrained = recipe.pretrained and not recipe.start_from
-    size = recipe.preprocessing.size
-    network = build_network(
-        recipe.architecture, classes=len(classes), size=size, options=recipe.options, pretrained=pretrained
+    preprocessing = recipe.preprocessing
+    build = partial(
+        build_network, recipe.architecture, size=preprocessing.size, volume=preprocessing.volume, options=recipe.options
     )
     if not recipe.start_from:
-        return network
-    parent = open_model(recipe.start_from)
+        file = Path(recipe.weights) if recipe.weights else None
+        return build(classes=len(classes), pretrained=recipe.pretrained, weights=file)
+    network, parent = build(classes=len(classes)), open_model(recipe.start_from)
     weights, inherited = network.state_dict(), load_network(parent).state_dict()
     # The tensors with a row for each class are those that change shape when the classes do.
-    wider = build_network(recipe.architecture, classes=len(classes) + 1, size=size, options=recipe.options).state_dict()
+    wider = build(classes=len(classes) + 1).state_dict()
     for name in weights.keys() & inherited.keys():
         if wider[name].shape != weights[name].shape:
             for row, label in enumerate(classes):

@@ -20,8 +20,9 @@ class Task(ABC):
     """Samples, their loss, and the graph to export. It is sent to worker processes, so it holds no network."""
 
     classes: list[str]
+    inputs: tuple[str, ...] = ("image",)
     outputs: tuple[str, ...]
-    """The names of the exported graph's outputs."""
+    """The names of the exported graph's inputs and outputs."""
 
     def __init__(self, recipe: Recipe, rows: list[Row], store: Store) -> None:
         self.recipe, self.rows, self.store = recipe, rows, store
@@ -33,6 +34,9 @@ class Task(ABC):
     def draw(self, rng: Generator) -> int:
         """The index of a training row."""
         return int(rng.choice(self.train, p=self.weights / self.weights.sum()))
+
+    def feed(self, batch: Batch) -> list[Tensor]:
+        return [batch[name] for name in self.inputs]
 
     @abstractmethod
     def sample(self, index: int, rng: Generator, *, augment: bool) -> Sample: ...

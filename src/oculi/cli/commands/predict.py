@@ -1,13 +1,17 @@
 import itertools
 import sys
+from collections.abc import Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from oculi.cli import options
 from oculi.errors import OculiError
+
+if TYPE_CHECKING:
+    from oculi.datasets.manifest import Case
 
 
 class Format(StrEnum):
@@ -18,8 +22,12 @@ class Format(StrEnum):
 
 def command(
     inputs: Annotated[
-        list[Path], typer.Argument(metavar="INPUT...", readable=False, help="Files, folders or manifests.")
-    ],
+        list[Path] | None, typer.Argument(metavar="INPUT...", readable=False, help="Files, folders or manifests.")
+    ] = None,
+    volume: Annotated[
+        Path | None,
+        typer.Option(metavar="PATH", readable=False, help="The same eye's OCT volume: a file or a folder of B-scans."),
+    ] = None,
     model: options.Model = "disc-edema",
     locator: options.Locator = "disc-locator",
     style: Annotated[Format, typer.Option("--format", help="How records are printed.")] = Format.table,
@@ -28,26 +36,46 @@ def command(
     ] = None,
     threshold: options.Threshold = None,
 ) -> None:
-    """Say whether the optic disc in each fundus photograph is swollen."""
+    """Say whether the optic disc in each fundus photograph is swollen, or run a model of your own."""
     from oculi.cli.printing import record_printer, with_progress
-    from oculi.datasets.discovery import find_cases
     from oculi.inference.predictor import load
     from oculi.inference.record import DISCLAIMER
     from oculi.reports.batch import ResultsFolder, predict_cases
 
-    cases = find_cases(inputs)
+    inputs, predictor = inputs or [], load(model, locator=locator, threshold=threshold)
+    if volume and not predictor.takes_volume:
+        raise OculiError(f"{predictor.info.name} takes no volume. Give --model a model trained with --arch mod-net.")
+    cases = _find(inputs, volume, paired=predictor.takes_volume)
     first = next(cases, None)
     if first is None:
         raise OculiError(f"No pictures found in {', '.join(map(str, inputs))}.")
     cases = itertools.chain([first], cases)
-    predictor = load(model, locator=locator, threshold=threshold)
     records = ResultsFolder(out, predictor).fill(cases) if out else predict_cases(predictor, cases)
 
+    def count() -> int:
+        return sum(1 for _ in _find(inputs, volume, paired=predictor.takes_volume))
+
     show, all_read = record_printer(style, predictor.info.classes), True
-    for record in with_progress(records, "Reading", lambda: sum(1 for _ in find_cases(inputs))):
+    for record in with_progress(records, "Reading", count):
         show(record)
         all_read &= record.status != "error"
     if out:
         print(f"Report: {out / 'report.html'}", file=sys.stderr)
     print(DISCLAIMER, file=sys.stderr)
     raise typer.Exit(0 if all_read else 1)
+
+
+def _find(inputs: list[Path], volume: Path | None, *, paired: bool) -> Iterator["Case"]:
+    from oculi.datasets.discovery import MANIFEST_SUFFIXES, find_cases
+    from oculi.datasets.layouts import read_layout
+    from oculi.datasets.manifest import Case
+
+    if volume is None:
+        if not inputs:
+            raise OculiError("Give an INPUT (a file, a folder or a manifest), or --volume.")
+        return itertools.chain.from_iterable(
+            (paired and read_layout(path, unlabelled=True)) or find_cases([path]) for path in inputs
+        )
+    if len(inputs) > 1 or any(path.is_dir() or path.suffix.lower() in MANIFEST_SUFFIXES for path in inputs):
+        raise OculiError("--volume goes with one image. For more, use a manifest with 'image' and 'volume' columns.")
+    return iter([Case(image=inputs[0] if inputs else None, volume=volume)])

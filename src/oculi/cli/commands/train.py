@@ -10,7 +10,7 @@ def command(
     data: Annotated[Path, typer.Argument(help="A manifest, class folders, or the folder of a recipe's manifests.")],
     out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder. The model is left in DIR/model.")],
     arch: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Train a new wha-net, disc-locator or any timm network.")
+        str | None, typer.Option(metavar="NAME", help="Train a new wha-net, mod-net, disc-locator or any timm network.")
     ] = None,
     recipe: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings as TOML. Options override it.")] = None,
     start: Annotated[
@@ -18,6 +18,9 @@ def command(
         typer.Option("--from", metavar="MODEL", help="Fine-tune this. Default without --arch or --recipe: disc-edema."),
     ] = None,
     pretrained: Annotated[bool, typer.Option("--pretrained", help="Download ImageNet weights to start from.")] = False,
+    weights: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Start mod-net from a ResNet in this safetensors file.")
+    ] = None,
     whole_image: Annotated[bool, typer.Option("--whole-image", help="Classify whole pictures, not discs.")] = False,
     size: Annotated[int | None, typer.Option(metavar="PX", help="The input's side, a multiple of 32.")] = None,
     epochs: Annotated[int | None, typer.Option(metavar="N")] = None,
@@ -34,6 +37,7 @@ def command(
         "architecture": arch,
         "start_from": start,
         "pretrained": pretrained or None,
+        "weights": weights,
         "preprocessing": {"view": "whole" if whole_image else None, "size": size},
         "schedule": {"epochs": epochs},
         "devices": devices,

@@ -8,7 +8,11 @@ from oculi.datasets.layouts.search import list_folders
 from oculi.datasets.manifest import Case
 
 
-def read_layout(folder: Path) -> list[Case] | None:
-    """The cases of a GAMMA or OCTA-500 download at or below `folder`, or None if it holds neither."""
+def read_layout(folder: Path, *, unlabelled: bool = False) -> list[Case] | None:
+    """The cases of a GAMMA or OCTA-500 download at or below `folder`, or None if it holds neither.
+
+    Where some cases have labels, those without are left out unless `unlabelled`.
+    """
     folders = list_folders(folder)
-    return read_gamma(folders) or read_octa500(folders) or None
+    cases = read_gamma(folders) or read_octa500(folders)
+    return [case for case in cases if case.label or unlabelled] or cases or None

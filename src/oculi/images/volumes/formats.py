@@ -50,10 +50,12 @@ def open_stack(source: Source, eye: str | None, resources: ExitStack) -> Stack:
     return getattr(module, reader[1])(file, eye, resources)
 
 
-def is_volume(path: Path) -> bool:
-    """Whether a file is sure to be a volume. One picture is not: it could be a B-scan or a photograph."""
+def is_volume(source: Source) -> bool:
+    """Whether this is sure to be a volume. One picture is not: it could be a B-scan or a photograph."""
+    if isinstance(source, np.ndarray):
+        return source.ndim > 3 or (source.ndim == 3 and source.shape[2] > 4)
     try:
-        with path.open("rb") as file:
+        with _open(source) as file:
             if is_dicom(file.read(132)):
                 from oculi.images.volumes.dicom import count_frames
 

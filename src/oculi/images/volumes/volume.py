@@ -23,6 +23,8 @@ class Volume:
     """uint8, (B-scan, depth, width)."""
     numbers: list[int]
     """Each one's number: that in its file's name, or else its place in the file, from 1."""
+    count: int
+    """How many B-scans there are in all."""
     identity: Identity
     fundus: Pixels | None
     """The file's own picture of the fundus."""
@@ -50,7 +52,7 @@ def read_volume(
             decoded = stack.decode(chosen, None if depth_samples else size)
             scans = _to_8_bits([_fit(scan, size, depth_samples) for scan in _alike(decoded)])
             numbers = [stack.numbers[index] for index in chosen]
-            return Volume(scans, numbers, stack.identity, stack.fundus() if fundus else None)
+            return Volume(scans, numbers, count, stack.identity, stack.fundus() if fundus else None)
     except UnreadableError:
         raise
     except Exception as error:  # decoders raise nearly anything on damaged bytes

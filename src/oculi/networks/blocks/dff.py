@@ -10,16 +10,20 @@ from oculi.networks.blocks.convolution import ConvNorm
 
 
 class MultiScale(nn.Module):
-    """The sum of grouped convolutions at three scales."""
+    """The sum of grouped convolutions at three scales, and of a summary of the whole map.
+
+    A photograph and a B-scan show different planes, so a sign in one must reach every place in the other.
+    """
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         groups = math.gcd(inputs, outputs, 16)
         self.scales = nn.ModuleList(ConvNorm(inputs, outputs, kernel=kernel, groups=groups) for kernel in (1, 3, 5))
+        self.whole = ConvNorm(inputs, outputs)
 
     def forward(self, features: Tensor) -> Tensor:
         small, middle, large = (scale(features) for scale in self.scales)
-        return small + middle + large
+        return small + middle + large + self.whole(features.amax((2, 3), keepdim=True))
 
 
 class DualFeatureFusion(nn.Module):
