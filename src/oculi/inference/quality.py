@@ -7,7 +7,7 @@ import numpy as np
 
 from oculi.images.pixels import Pixels
 from oculi.inference.geometry import Disc, Square
-from oculi.inference.preprocessing import LOG_LEVELS, field_mask
+from oculi.inference.preprocessing import LOG_LEVELS, Floats, field_mask
 
 SIZE, DIAMETERS = 128, 2.4
 """Everything is measured at one scale, so that it does not depend on the picture's resolution."""
@@ -37,9 +37,9 @@ def measure_quality(field: Pixels, disc: Disc) -> Quality:
     visible = float(lit[_ON_DISC].mean())
     if inner.sum() < SIZE:
         return Quality(visible, 0, 0, 0, 0)
-    green = LOG_LEVELS[crop[..., 1]]  # where blood is darkest
+    green = cv2.LUT(cv2.extractChannel(crop, 1), LOG_LEVELS)  # where blood is darkest
     fine, middle, coarse = (cv2.GaussianBlur(green, (0, 0), sigma) for sigma in (0.9, 1.8, 3.6))
-    small, large = (float(np.quantile(band[inner], 0.97)) for band in (middle - fine, coarse - middle))
+    small, large = (_near_top(band[inner]) for band in (middle - fine, coarse - middle))
     return Quality(
         visible=visible,
         brightness=float(crop[..., 0][inner].mean()),
@@ -47,3 +47,9 @@ def measure_quality(field: Pixels, disc: Disc) -> Quality:
         contrast=large,
         sharpness=small / max(large, 1e-4),
     )
+
+
+def _near_top(values: Floats) -> float:
+    """The 97th percentile. np.quantile takes several times as long, and 30 ms to load."""
+    rank = round(0.97 * (len(values) - 1))
+    return float(np.partition(values, rank)[rank])
