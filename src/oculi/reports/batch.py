@@ -3,7 +3,8 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+import uuid
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -18,6 +19,9 @@ from oculi.reports.overlay import draw_overlay, encode_jpeg
 from oculi.reports.summary import Entry, Summary
 from oculi.reports.table import CsvWriter
 
+DicomWriter = Callable[[Path, Examination, Predictor, Path], object]
+"""Given an input, its examination and a folder, it writes the results there under names that never vary."""
+
 
 def examine_case(predictor: Predictor, case: Case, *, explain: bool = True) -> Examination:
     return predictor.examine(case.image, volume=case.volume, eye=case.eye, name=case.name, explain=explain)
@@ -28,17 +32,24 @@ def predict_cases(predictor: Predictor, cases: Iterable[Case]) -> Iterator[Recor
 
 
 class ResultsFolder:
-    """`results.csv`, `overlays/` and `report.html`. A case already answered here is not computed again."""
+    """`results.csv`, `overlays/`, `report.html` and perhaps `dicom/`. No case is computed twice."""
 
-    def __init__(self, path: Path, predictor: Predictor) -> None:
-        self.path, self.predictor = path, predictor
+    def __init__(self, path: Path, predictor: Predictor, *, write_dicom: DicomWriter | None = None) -> None:
+        self.path, self.predictor, self._write_dicom = path, predictor, write_dicom
         is_ours = (path / "overlays" / RESULTS_MARKER).exists()
-        if taken := [
-            name for name in ("results.csv", "report.html", "overlays") if (path / name).exists() and not is_ours
-        ]:
+        taken = [name for name in ("results.csv", "report.html", "overlays") if (path / name).exists() and not is_ours]
+        marker = path / "dicom" / RESULTS_MARKER
+        if write_dicom and not marker.exists() and any(marker.parent.glob("*")):
+            taken.append("dicom")
+        if taken:
             raise OculiError(f"{path / taken[0]} exists and was not written by oculi predict. Choose another folder.")
         (path / "overlays").mkdir(parents=True, exist_ok=True)
         self._journal = Journal(path / "overlays" / RESULTS_MARKER)
+        if write_dicom and not marker.exists():
+            marker.parent.mkdir(exist_ok=True)
+            marker.write_text(uuid.uuid4().hex)
+        # An answer is reused only if its DICOM objects went into this very folder.
+        self._dicom_folder = marker.read_text() if write_dicom else ""
 
     def fill(self, cases: Iterable[Case]) -> Iterator[Record]:
         """Yield each record once it is on disk. The report is written after the last."""
@@ -57,13 +68,15 @@ class ResultsFolder:
         key = self._key(case)
         stem = re.sub(r"[^\w.-]", "_", (case.image or case.volume or Path()).name)[:40].lstrip(".")
         overlay = self.path / "overlays" / f"{stem}-{key[:12]}.jpg"
-        if overlay.exists() and (record := self._journal.get(key)):
+        if overlay.exists() and (record := self._journal.get(key + self._dicom_folder)):
             return Entry(record, overlay)
         examination = examine_case(self.predictor, case)
+        if self._write_dicom and (source := case.image or case.volume):
+            self._write_dicom(source, examination, self.predictor, self.path / "dicom")
         if examination.photograph is None and examination.scans is None:
             return Entry(examination.record, None)
         overlay.write_bytes(encode_jpeg(draw_overlay(examination)))
-        self._journal.put(key, examination.record)
+        self._journal.put(key + self._dicom_folder, examination.record)
         return Entry(examination.record, overlay)
 
     def _key(self, case: Case) -> str:

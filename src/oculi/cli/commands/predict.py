@@ -9,6 +9,7 @@ import typer
 
 from oculi.cli import options
 from oculi.errors import OculiError
+from oculi.extras import needs_extra
 
 if TYPE_CHECKING:
     from oculi.datasets.manifest import Case
@@ -35,6 +36,7 @@ def command(
         Path | None, typer.Option(metavar="DIR", help="Also write results.csv, overlays and report.html here.")
     ] = None,
     threshold: options.Threshold = None,
+    dicom: Annotated[bool, typer.Option("--dicom", help="For DICOM inputs, also write results in DIR/dicom.")] = False,
 ) -> None:
     """Say whether the optic disc in each fundus photograph is swollen, or run a model of your own."""
     from oculi.cli.printing import record_printer, with_progress
@@ -42,6 +44,12 @@ def command(
     from oculi.inference.record import DISCLAIMER
     from oculi.reports.batch import ResultsFolder, predict_cases
 
+    write_dicom = None
+    if dicom:
+        if not out:
+            raise OculiError("--dicom needs --out DIR.")
+        with needs_extra("pacs"):
+            from oculi.pacs.export import write_results as write_dicom
     inputs, predictor = inputs or [], load(model, locator=locator, threshold=threshold)
     if volume and not predictor.takes_volume:
         raise OculiError(f"{predictor.info.name} takes no volume. Give --model a model trained with --arch mod-net.")
@@ -50,7 +58,9 @@ def command(
     if first is None:
         raise OculiError(f"No pictures found in {', '.join(map(str, inputs))}.")
     cases = itertools.chain([first], cases)
-    records = ResultsFolder(out, predictor).fill(cases) if out else predict_cases(predictor, cases)
+    records = (
+        ResultsFolder(out, predictor, write_dicom=write_dicom).fill(cases) if out else predict_cases(predictor, cases)
+    )
 
     def count() -> int:
         return sum(1 for _ in _find(inputs, volume, paired=predictor.takes_volume))
@@ -61,6 +71,8 @@ def command(
         all_read &= record.status != "error"
     if out:
         print(f"Report: {out / 'report.html'}", file=sys.stderr)
+    if out and dicom:
+        print(f"DICOM results, for the inputs that are DICOM: {out / 'dicom'}", file=sys.stderr)
     print(DISCLAIMER, file=sys.stderr)
     raise typer.Exit(0 if all_read else 1)
 
