@@ -13,10 +13,10 @@ from typing import Any
 
 from oculi.errors import OculiError
 
-MAX_BYTES = 1_000_000_000
+MAX_BYTES = 500_000_000
 MAX_TITLE_ROWS = 50
 
-_INVISIBLE = re.compile("^[\\s\ufeff\u200b-\u200f\u202a-\u202e\x1a]+|[\\s\ufeff\u200b-\u200f\u202a-\u202e\x1a]+$")
+_INVISIBLE = " \t\xa0\x1a\u200b\u200e\u200f\u202a\u202c\ufeff"
 _FORMULA = re.compile(r"'*\s*(?!-[\d.]+\Z)[=+\-@]")
 
 Row = tuple[int, list[str]]
@@ -57,7 +57,7 @@ def protect(cell: str) -> str:
 
 def _check_size(path: Path, size: int) -> None:
     if size > MAX_BYTES:
-        raise OculiError(f"{path} holds more than {MAX_BYTES // 10**9} GB of cells. Divide it into several files.")
+        raise OculiError(f"{path} holds more than {MAX_BYTES // 10**6} MB of cells. Divide it into several files.")
 
 
 def _lower(cells: list[str]) -> list[str]:
@@ -65,8 +65,7 @@ def _lower(cells: list[str]) -> list[str]:
 
 
 def _clean(cell: str) -> str:
-    cell = cell if cell.isascii() and cell.isprintable() else _INVISIBLE.sub("", cell)
-    cell = cell.strip()
+    cell = cell.strip(_INVISIBLE).strip()
     return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
@@ -121,8 +120,8 @@ def _sheet_rows(sheet: Any) -> list[Row]:
     # iter_rows would create every cell up to the last formatted one, which is often in row 1,048,576.
     texts = {place: text for place, cell in sheet._cells.items() if (text := _cell_text(cell))}
     for merged in sheet.merged_cells.ranges:  # such as one patient's id over two rows
-        if text := texts.get((merged.min_row, merged.min_col)):
-            texts.update(dict.fromkeys(merged.left, text))
+        if shared := texts.get((merged.min_row, merged.min_col)):
+            texts.update(dict.fromkeys(merged.left, shared))
     columns = sorted({column for _, column in texts})
     rows: dict[int, dict[int, str]] = defaultdict(dict)
     for (row, column), text in texts.items():

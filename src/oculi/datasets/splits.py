@@ -2,7 +2,7 @@
 
 import os
 import random
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import replace
 
 from oculi.datasets.faults import list_places
@@ -100,11 +100,12 @@ def _deal(cases: list[Case], people: list[list[int]], shares: list[float], seed:
     order = random.Random(seed).sample(range(len(hands)), len(hands))
     order.sort(key=lambda number: -hands[number].total())
     held: list[Labels] = [Counter() for _ in shares]
-    sides = [0] * len(hands)
+    sizes, sides = [0] * len(shares), [0] * len(hands)
+    holders = defaultdict(list)
 
     def crowding(hand: Labels, side: int) -> tuple[float, int]:
         excess = sum(count * (2 * held[side][label] + count) / totals[label] for label, count in hand.items())
-        return excess / shares[side], held[side].total()
+        return excess / shares[side], sizes[side]
 
     def place(number: int, side: int) -> None:
         sides[number] = side
@@ -112,11 +113,14 @@ def _deal(cases: list[Case], people: list[list[int]], shares: list[float], seed:
 
     for number in order:
         place(number, min(range(len(shares)), key=lambda side: crowding(hands[number], side)))
+        sizes[sides[number]] += hands[number].total()
+        for label in hands[number]:
+            holders[label].append(number)
     # Rounding leaves a rare label off the small sides: take it from a side that keeps all of its own labels.
     for label in sorted(totals, key=lambda label: (totals[label], label or "")):
         for side in (side for side in range(len(shares)) if not held[side][label]):
             is_training = side == 0 and shares[0] > shares[-1]
-            for number in (number for number in reversed(order) if label in hands[number]):
+            for number in reversed(holders[label]):
                 if is_training or all(held[sides[number]][name] > count for name, count in hands[number].items()):
                     held[sides[number]].subtract(hands[number])
                     place(number, side)

@@ -96,7 +96,7 @@ def _find_landmarks(picture: Floats, mask: Floats) -> tuple[Floats, Floats]:
     points, descriptors = (
         sift.detectAndCompute(picture[window], mask[window]) if min(width, height) > 16 else ((), None)
     )
-    if not points:
+    if descriptors is None or not points:
         return np.zeros((0, 4), np.float32), np.zeros((0, 128), np.uint8)
     landmarks = np.array([(*point.pt, np.radians(point.angle), point.size) for point in points], np.float32)
     landmarks[:, :2] += np.array([left, top]) - (SIZE - 1) / 2 - 0.25  # SIFT's doubling shifts by a quarter pixel
