@@ -37,7 +37,8 @@ class ResultsFolder:
     def __init__(self, path: Path, predictor: Predictor, *, write_dicom: DicomWriter | None = None) -> None:
         self.path, self.predictor, self._write_dicom = path, predictor, write_dicom
         is_ours = (path / "overlays" / RESULTS_MARKER).exists()
-        taken = [name for name in ("results.csv", "report.html", "overlays") if (path / name).exists() and not is_ours]
+        names = ("results.csv", "results.parquet", "report.html", "overlays")
+        taken = [name for name in names if (path / name).exists() and not is_ours]
         marker = path / "dicom" / RESULTS_MARKER
         if write_dicom and not marker.exists() and any(marker.parent.glob("*")):
             taken.append("dicom")
@@ -54,15 +55,19 @@ class ResultsFolder:
     def fill(self, cases: Iterable[Case]) -> Iterator[Record]:
         """Yield each record once it is on disk. The report is written after the last."""
         summary = Summary(self.predictor)
-        (self.path / "report.html").unlink(missing_ok=True)  # it would describe another run
+        for name in ("report.html", "results.parquet"):
+            (self.path / name).unlink(missing_ok=True)  # it would describe another run
         table = (self.path / "results.csv").open("w", encoding="utf-8", errors="backslashreplace", newline="")
         with closing(self._journal), table:
             rows = CsvWriter(table, self.predictor.info.classes, extra=("overlay",))
-            for entry in map_in_order(self._answer, cases):
+            for entry in self._entries(cases):
                 rows.write(entry.record, overlay=entry.overlay and f"overlays/{entry.overlay.name}")
                 summary.add(entry)
                 yield entry.record
         summary.write(self.path / "report.html")
+
+    def _entries(self, cases: Iterable[Case]) -> Iterator[Entry]:
+        return map_in_order(self._answer, cases)
 
     def _answer(self, case: Case) -> Entry:
         key = self._key(case)

@@ -1,4 +1,5 @@
 import itertools
+import re
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
@@ -37,6 +38,10 @@ def command(
     ] = None,
     threshold: options.Threshold = None,
     dicom: Annotated[bool, typer.Option("--dicom", help="For DICOM inputs, also write results in DIR/dicom.")] = False,
+    parquet: Annotated[bool, typer.Option("--parquet", help="Also write DIR/results.parquet.")] = False,
+    ray: Annotated[
+        bool, typer.Option("--ray", help="Run on a local Ray or, as --ray HOST:PORT or --ray auto, on a cluster.")
+    ] = False,
 ) -> None:
     """Say whether the optic disc in each fundus photograph is swollen, or run a model of your own."""
     from oculi.cli.printing import record_printer, with_progress
@@ -44,10 +49,18 @@ def command(
     from oculi.inference.record import DISCLAIMER
     from oculi.reports.batch import ResultsFolder, predict_cases
 
-    write_dicom = None
+    if not out and (dicom or parquet or ray):
+        raise OculiError(f"{'--dicom' if dicom else '--ray' if ray else '--parquet'} needs --out DIR.")
+    if ray and dicom:
+        raise OculiError("--dicom runs on one machine: leave out --ray.")
+    address, write_dicom = _take_address(inputs or []) if ray else None, None
+    with needs_extra("ray"):
+        if ray:
+            from oculi.cluster.prediction import ClusterFolder
+            from oculi.cluster.worker import Shipment
+        if parquet:
+            from oculi.cluster.parquet import copy_to_parquet
     if dicom:
-        if not out:
-            raise OculiError("--dicom needs --out DIR.")
         with needs_extra("pacs"):
             from oculi.pacs.export import write_results as write_dicom
     inputs, predictor = inputs or [], load(model, locator=locator, threshold=threshold)
@@ -58,9 +71,15 @@ def command(
     if first is None:
         raise OculiError(f"No pictures found in {', '.join(map(str, inputs))}.")
     cases = itertools.chain([first], cases)
-    records = (
-        ResultsFolder(out, predictor, write_dicom=write_dicom).fill(cases) if out else predict_cases(predictor, cases)
-    )
+    if not out:
+        records = predict_cases(predictor, cases)
+    elif address:
+        shipment = Shipment.pack(predictor, model=model, locator=locator)
+        records = ClusterFolder(out, predictor, shipment, address).fill(cases)
+    else:
+        records = ResultsFolder(out, predictor, write_dicom=write_dicom).fill(cases)
+    if out and parquet:
+        records = copy_to_parquet(records, out / "results.parquet", predictor.info.classes)
 
     def count() -> int:
         return sum(1 for _ in _find(inputs, volume, paired=predictor.takes_volume))
@@ -75,6 +94,17 @@ def command(
         print(f"DICOM results, for the inputs that are DICOM: {out / 'dicom'}", file=sys.stderr)
     print(DISCLAIMER, file=sys.stderr)
     raise typer.Exit(0 if all_read else 1)
+
+
+def _take_address(inputs: list[Path]) -> str:
+    """Typer has no optional values. The word after --ray leaves `inputs` only if it is an address and names no file."""
+    word = dict(itertools.pairwise(sys.argv)).get("--ray", "")
+    if "://" in word:
+        raise OculiError(f"Ray Data cannot work through {word}. On one of the cluster's nodes, give --ray auto.")
+    if not re.fullmatch(r"auto|([\w.-]+|\[[\da-fA-F:]+\]):\d+", word) or Path(word).exists():
+        return "local"
+    inputs.remove(Path(word))
+    return word
 
 
 def _find(inputs: list[Path], volume: Path | None, *, paired: bool) -> Iterator["Case"]:
