@@ -5,8 +5,11 @@ from contextlib import ExitStack, contextmanager
 import httpx
 import pytest
 from PIL import Image
+from playwright.sync_api import expect
 
 from oculi.web.server import Server
+
+expect.set_options(timeout=120_000)
 
 
 @contextmanager

@@ -83,6 +83,7 @@ def test_a_given_box_replaces_the_locators(server, predictor, jpeg):
         ({"files": {"image": (None, "a.jpg")}}, "not text"),
         ({"files": {"file": ("a.jpg", b"x")}}, "no field file"),
         ({"files": [("image", ("a.jpg", b"x")), ("image", ("b.jpg", b"y"))]}, "twice"),
+        ({"files": {"volume": ("a.e2e", b"CMDb")}}, "off the disk"),
         ({"content": b"no boundary", "headers": MULTIPART}, "damaged"),
         *(
             ({"files": {"image": ("a.jpg", b"x")}, "data": {"disc": disc}}, "disc")
@@ -99,6 +100,13 @@ def test_a_wrong_call_gets_400_and_its_cause(server, request_, cause):
 @given(st.lists(st.sampled_from([FILE_PART, b"\r\n--b--\r\n", b"\r\n", b"--b\r\n"]) | st.binary(max_size=20)))
 def test_no_damaged_body_is_a_server_error(server, pieces):
     assert server.client.post("/v1/predict", content=b"".join(pieces), headers=MULTIPART).status_code in (400, 422)
+
+
+def test_a_referral_cannot_name_the_other_eye_than_its_dicom_file(server, retina):
+    files = {"image": ("IM1", to_bytes(make_dicom(retina, ImageLaterality="L")))}
+    assert server.client.post("/v1/referral", files=files, data={"eye": "Left"}).status_code == 200
+    refusal = server.client.post("/v1/referral", files=files, data={"eye": "Right"})
+    assert refusal.json()["detail"] == "The referral is of the right eye, but the DICOM file is of the left eye"
 
 
 def test_a_large_upload_never_reaches_a_temporary_file(server, jpeg, monkeypatch, tmp_path):

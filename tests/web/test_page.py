@@ -10,8 +10,6 @@ from oculi.inference.record import DISCLAIMER
 from oculi.reports.wording import headline, percent
 from oculi.web.intake import Limits
 
-expect.set_options(timeout=120_000)
-
 
 def choose(page, files):
     uploads = [{"name": name, "mimeType": "image/jpeg", "buffer": content} for name, content in files.items()]
@@ -61,8 +59,8 @@ def test_upload_result_box_correction_and_pdf(open_page, server, predictor, reti
     expect(card.locator(".percent")).to_have_text([percent(chance) for chance in record.probabilities.values()])
     expect(page.get_by_text(DISCLAIMER)).to_have_count(1)
     expect(card.locator(".stage img")).to_have_js_property("naturalWidth", 705)
-    card.get_by_label("Heat map", exact=True).fill("0")
-    expect(card.locator(".heat")).to_have_css("opacity", "0")
+    card.get_by_role("slider", name="Heat map").fill("0")
+    expect(card.locator(".crop .heat")).to_have_css("opacity", "0")
 
     card.get_by_role("button", name="Move the box").click()
     stage, box = card.locator(".stage").bounding_box(), card.locator(".box").bounding_box()
@@ -83,10 +81,10 @@ def test_upload_result_box_correction_and_pdf(open_page, server, predictor, reti
 
     card.get_by_role("button", name="Referral PDF").click()
     page.get_by_label("Patient").fill("홍길동 <b>Müller</b>")
-    page.get_by_label("Eye").select_option("Left (OS)")
+    page.get_by_label("Eye").select_option("Left")
     name, pdf = download(page, page.get_by_role("button", name="Download PDF"))
     assert name == "left_tif-referral.pdf"
-    assert "Patient 홍길동 <b>Müller</b> Eye Left (OS) Disc box Placed by the user Source left.tif" in page_text(pdf)
+    assert "Patient 홍길동 <b>Müller</b> Eye Left Disc box Placed by the user Source left.tif" in page_text(pdf)
     assert percent(float(row["confidence"])) in page_text(pdf)
     card.get_by_role("button", name="Referral PDF").click()
     expect(page.get_by_label("Patient")).to_have_value("")

@@ -25,6 +25,13 @@ def caveat(record: Record) -> str | None:
     return wording.NOT_HEALTHY if record.label == "no_swelling" else None
 
 
+def picture_caption(examination: Examination, predictor: Predictor) -> str:
+    volume = predictor.info.preprocessing.volume
+    if volume and not volume.has_image_file:
+        return "The fundus, from the volume"
+    return "The photograph, with a box on the disc" if examination.record.disc else "The photograph"
+
+
 def heat_caption(examination: Examination) -> str:
     is_empty = examination.heat is None or not examination.heat.any()
     return "The heat map is empty" if is_empty else "Brightest where the model looked"

@@ -15,7 +15,7 @@ from oculi.images.pixels import Pixels
 from oculi.inference.predictor import Examination, Predictor
 from oculi.inference.record import DISCLAIMER, Record
 from oculi.reports import explanation, wording
-from oculi.reports.overlay import draw_crop, draw_heat, draw_photograph, encode_jpeg
+from oculi.reports.overlay import draw_crop, draw_heat, draw_photograph, draw_scans, encode_jpeg
 from oculi.reports.typesetting import INK, MISSING, REGULAR, Typesetter
 
 MARGIN, GAP = 48, 10
@@ -42,7 +42,8 @@ def referral_pdf(examination: Examination, predictor: Predictor, *, details: dic
             _details(text, lines),
             _finding(text, record, predictor),
             _probabilities(text, record),
-            _pictures(text, examination),
+            _pictures(text, examination, predictor),
+            _scans(text, examination),
             [text(f"{predictor.info.summary} {explanation.model_note(predictor)}", size=8.5, colour=SOFT)],
         ]
         if text.lost_letters:
@@ -104,21 +105,27 @@ def _probabilities(text: Typesetter, record: Record) -> list[Flowable]:
     return [_table(rows, [140, WIDTH - 190, 50], ("VALIGN", (0, 0), (-1, -1), "MIDDLE"))] if rows else []
 
 
-def _pictures(text: Typesetter, examination: Examination) -> list[Flowable]:
+def _pictures(text: Typesetter, examination: Examination, predictor: Predictor) -> list[Flowable]:
     """The photograph, with the crop over its heat map beside it."""
     photograph, disc = examination.photograph, examination.record.disc
     if photograph is None:
         return []
-    side = 150
+    side = 100 if examination.scans else 150
     whole = draw_photograph(photograph, disc, width=900, height=900)
-    caption = "The photograph, with a box on the disc" if disc else "The photograph"
-    left = _figure(text, whole, caption, WIDTH - side - GAP, 2 * side + 20)
+    caption = explanation.picture_caption(examination, predictor)
+    left = _figure(text, whole, caption, WIDTH - 150 - GAP, 2 * side + 20)
     right: list[Flowable] = []
     if examination.region and examination.heat is not None:
         crop = draw_crop(photograph, examination.region, 420)
         right += _figure(text, crop, "What the model saw", side, side)
         right += _figure(text, draw_heat(crop, examination.heat), explanation.heat_caption(examination), side, side)
-    return [_table([[left, right]], [left[0].drawWidth + GAP, side], ("VALIGN", (0, 0), (-1, -1), "TOP"))]
+    return [_table([[left, right]], [left[0].drawWidth + GAP, 150], ("VALIGN", (0, 0), (-1, -1), "TOP"))]
+
+
+def _scans(text: Typesetter, examination: Examination) -> list[Flowable]:
+    if examination.scans is None:
+        return []
+    return _figure(text, draw_scans(examination.scans, 900), "The volume, as the model saw it", WIDTH, 150)
 
 
 def _figure(text: Typesetter, pixels: Pixels, caption: str, width: float, height: float) -> list[Flowable]:

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel
 
+from oculi.images.identity import Identity, identify_photograph, parse_eye
 from oculi.images.photograph import read_photograph
 from oculi.inference.predictor import Predictor
 from oculi.inference.record import Record
@@ -55,7 +56,7 @@ def api_routes(predictor: Predictor, intake: Intake) -> APIRouter:
     )
     async def predict(request: Request) -> Response:
         """Answers one case with the record that the command line prints."""
-        record = await intake.run(request, CaseForm, lambda form: form.examine(predictor).record)
+        record = await intake.run(request, CaseForm, lambda form: form.examine(predictor, explain=False).record)
         return JSONResponse(record.to_dict(), 422 if record.status == "error" else 200)
 
     @routes.post(
@@ -76,7 +77,8 @@ def api_routes(predictor: Predictor, intake: Intake) -> APIRouter:
 
 def _referral(form: ReferralForm, predictor: Predictor) -> bytes:
     examination = form.examine(predictor)
-    if form.image and examination.photograph and examination.photograph.scale > 1:
-        # The model needs fewer pixels than a printed page does.
-        examination = replace(examination, photograph=read_photograph(form.image.content, short_side=1000))
+    if form.image and examination.photograph:
+        Identity(parse_eye(form.eye)).join(identify_photograph(form.image.content), ("The referral", "the DICOM file"))
+        if examination.photograph.scale > 1:  # the model needs fewer pixels than a printed page does
+            examination = replace(examination, photograph=read_photograph(form.image.content, short_side=1000))
     return referral_pdf(examination, predictor, details=form.details())

@@ -3,13 +3,17 @@
 import io
 from typing import Any
 
+import cv2
+
 from oculi.images.pixels import Pixels
+from oculi.inference.occlusion import ScanEvidence
 from oculi.inference.predictor import Examination, Predictor
 from oculi.inference.record import Record
 from oculi.reports import explanation, wording
 from oculi.reports.overlay import draw_crop, draw_heat, draw_photograph, encode_jpeg
 from oculi.reports.pages import data_url
 from oculi.reports.table import CsvWriter
+from oculi.web.forms import takes_box
 
 LARGEST_PHOTOGRAPH, CROP = 800, 360
 
@@ -31,6 +35,8 @@ def make_card(examination: Examination, predictor: Predictor) -> dict[str, Any]:
         "csv": csv_text(predictor, record).removeprefix(csv_text(predictor)),
         "photograph": _photograph(examination, predictor),
         "crop": _crop(examination),
+        "scans": examination.scans and _scans(examination.scans),
+        "takes_volume": predictor.takes_volume,
     }
 
 
@@ -52,7 +58,8 @@ def _photograph(examination: Examination, predictor: Predictor) -> dict[str, Any
         "picture": _url(draw_photograph(photograph, None, width=side, height=side)),
         "width": photograph.width,
         "height": photograph.height,
-        "takes_box": predictor.info.preprocessing.view == "disc",
+        "takes_box": takes_box(predictor),
+        "caption": explanation.picture_caption(examination, predictor),
     }
 
 
@@ -62,6 +69,19 @@ def _crop(examination: Examination) -> dict[str, Any] | None:
     crop = draw_crop(examination.photograph, examination.region, CROP)
     heat = draw_heat(crop, examination.heat)
     return {"picture": _url(crop), "heat": _url(heat), "caption": explanation.heat_caption(examination)}
+
+
+def _scans(scans: ScanEvidence) -> list[dict[str, Any]]:
+    pictures = [cv2.cvtColor(picture, cv2.COLOR_GRAY2RGB) for picture in scans.pictures]
+    return [
+        {
+            "number": number,
+            "importance": importance,
+            "picture": _url(picture),
+            "heat": _url(draw_heat(picture, scans.heat)),
+        }
+        for number, importance, picture in zip(scans.numbers, scans.importance, pictures, strict=True)
+    ]
 
 
 def _url(pixels: Pixels) -> str:

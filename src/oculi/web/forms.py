@@ -4,11 +4,16 @@ from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, Json, WithJsonSchema, field_validator, model_validator
 
+from oculi.errors import OculiError
 from oculi.inference.geometry import Disc
 from oculi.inference.predictor import Examination, Predictor
 
 MOST_FILES = 2000
 """What one page holds. The browser keeps the pictures of each."""
+
+
+def takes_box(predictor: Predictor) -> bool:
+    return predictor.info.preprocessing.view == "disc" and not predictor.takes_volume
 
 
 class Upload(BaseModel):
@@ -33,6 +38,7 @@ class CaseForm(Form):
     image: File = Field(None, description="The photograph: JPEG, PNG, TIFF, BMP or DICOM.")
     volume: File = Field(None, description="The OCT volume, for a model that takes one.")
     name: str = Field("", max_length=4096, description="The record's input. Default: the file's name.")
+    eye: Text = Field("", description="Right or Left. It chooses between two eyes in one volume.")
     disc: Annotated[Json[Disc] | None, WithJsonSchema({"type": "string"})] = Field(
         None, description="A box to use instead of the locator's, as JSON in the form of the record's disc."
     )
@@ -42,6 +48,8 @@ class CaseForm(Form):
     def _is_a_file(cls, value: Any) -> Any:
         if isinstance(value, str):
             raise ValueError("send a file with its name, not text (in curl, -F field=@path)")
+        if value.content.startswith(b"CMDb"):  # its reader would copy it to a temporary file
+            raise ValueError("the server keeps uploads off the disk, so it cannot read .e2e files. Use oculi predict")
         return value
 
     @field_validator("disc")
@@ -59,14 +67,16 @@ class CaseForm(Form):
         self.name = self.name or upload.name
         return self
 
-    def examine(self, predictor: Predictor) -> Examination:
-        return predictor.examine(self.image and self.image.content, disc=self.disc, name=self.name)
+    def examine(self, predictor: Predictor, *, explain: bool = True) -> Examination:
+        if self.disc and not takes_box(predictor):
+            raise OculiError("This model reads the whole picture, so it takes no disc.")
+        image, volume = (upload.content if upload else None for upload in (self.image, self.volume))
+        return predictor.examine(image, volume=volume, disc=self.disc, name=self.name, eye=self.eye, explain=explain)
 
 
 class ReferralForm(CaseForm):
     patient: Text = Field("", description="The patient's name.")
     patient_id: Text = Field("", description="The patient's id or date of birth.")
-    eye: Text = Field("", description="Which eye this is.")
     notes: Text = Field("", description="Anything else for the reader, up to 600 characters.")
 
     def details(self) -> dict[str, str]:
@@ -76,7 +86,7 @@ class ReferralForm(CaseForm):
             "Eye": self.eye,
             "Notes": self.notes,
             "Disc box": "Placed by the user" if self.disc else "",
-            "Volume": self.volume.name if self.volume else "",
+            "Volume": self.volume.name if self.volume and self.image else "",
         }
 
 

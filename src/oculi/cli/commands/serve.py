@@ -17,7 +17,9 @@ def command(
     model: options.Model = "disc-edema",
     locator: options.Locator = "disc-locator",
     threshold: options.Threshold = None,
-    max_upload: Annotated[int, typer.Option(metavar="MB", min=1, help="The largest request.")] = 256,
+    max_upload: Annotated[
+        int | None, typer.Option(metavar="MB", min=1, help="The largest request. Default: 256, or 512 with volumes.")
+    ] = None,
     max_queue: Annotated[int, typer.Option(metavar="N", min=1, help="The most requests held at once.")] = 64,
 ) -> None:
     """Serve the web page and the HTTP API."""
@@ -28,8 +30,10 @@ def command(
         from oculi.web.server import Server
     from oculi.inference.predictor import load
 
+    predictor = load(model, locator=locator, threshold=threshold)
+    max_upload = max_upload or (512 if predictor.takes_volume else 256)
     server = Server(
-        load(model, locator=locator, threshold=threshold),
+        predictor,
         host=host,
         port=port,
         token=os.environ.get("OCULI_TOKEN") or None,

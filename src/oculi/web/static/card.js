@@ -3,7 +3,9 @@
 import { Box } from "./box.js";
 import { post } from "./client.js";
 import { clone, list, say } from "./dom.js";
+import { chosenFiles } from "./files.js";
 import { offerReferral } from "./referral.js";
+import { showScans } from "./scans.js";
 
 // A case that got no answer goes first, where it cannot be overlooked.
 const UNANSWERED = { tone: "error", badge: "No result", headline: "Not analysed", reasons: [], bars: [], urgency: [-1, 0] };
@@ -19,17 +21,23 @@ export class Card {
     this.#fields = fields;
     this.onAnswer = onAnswer;
     this.box = new Box(this.#part(".stage"), this.#part(".size"));
-    this.#part(".name").textContent = fields.name;
     this.element.setAttribute("aria-label", fields.name);
 
-    const fade = () => (this.#part(".heat").style.opacity = this.#part(".fade").value / 100);
-    this.#part(".fade").oninput = fade;
-    fade();
+    for (const slider of this.element.querySelectorAll(".fade")) {
+      slider.oninput = () => (slider.closest("figure").querySelector(".heat").style.opacity = slider.value / 100);
+      slider.oninput();
+    }
     this.#part(".refer").onclick = () => offerReferral(this.#fields, this.answer.headline);
     this.#part(".move").onclick = () => this.#edit();
     this.#part(".run").onclick = () => this.#runAgain({ disc: JSON.stringify(this.box.disc) });
     this.#part(".cancel").onclick = () => this.#cancel();
     this.#part(".automatic").onclick = () => this.#runAgain({ disc: null });
+    this.#part(".attach").onclick = () => this.#part(".volume").click();
+    this.#part(".volume").onchange = ({ target }) => {
+      const [chosen] = chosenFiles(target);
+      if (chosen) this.#runAgain({ volume: chosen.file });
+    };
+    this.#part(".detach").onclick = () => this.#runAgain({ volume: null });
     this.#part(".retry").onclick = () => this.#runAgain({});
     this.element.onkeydown = (event) => {
       if (!this.element.classList.contains("editing")) return;
@@ -93,7 +101,9 @@ export class Card {
   }
 
   #draw() {
-    const { record, photograph, crop, ...words } = this.answer;
+    const { record, photograph, crop, scans, ...words } = this.answer;
+    const { name, volume } = this.#fields;
+    say(this.#part(".name"), volume ? `${name} + ${volume.name}` : name);
     this.#setMode("showing");
     this.element.dataset.tone = words.tone;
     for (const part of ["badge", "headline", "caveat"]) say(this.#part(`.${part}`), words[part]);
@@ -107,8 +117,7 @@ export class Card {
     if (photograph) {
       this.#part(".stage").style.setProperty("--shape", photograph.width / photograph.height);
       this.#part(".stage img").src = photograph.picture;
-      const note = given ? ", with the box that you placed" : disc ? ", with a box on the disc" : "";
-      say(this.#part(".photograph figcaption"), `The photograph${note}`);
+      say(this.#part(".photograph figcaption"), given ? "The photograph, with the box that you placed" : photograph.caption);
     }
     this.#part(".crop").hidden = !crop;
     if (crop) {
@@ -116,11 +125,15 @@ export class Card {
       this.#part(".crop .heat").src = crop.heat;
       say(this.#part(".crop figcaption"), crop.caption);
     }
+    showScans(this.#part(".scans"), scans);
 
     this.#part(".refer").hidden = !record || record.status === "error";
     this.#part(".move").hidden = !photograph?.takes_box;
     this.#part(".move").textContent = disc ? "Move the box" : "Place a box";
     this.#part(".automatic").hidden = !given;
+    this.#part(".attach").hidden = !words.takes_volume || Boolean(scans && !volume); // the file itself is a volume
+    this.#part(".attach").textContent = volume ? "Change the volume" : "Add a volume";
+    this.#part(".detach").hidden = !volume;
     this.#part(".retry").hidden = Boolean(record);
   }
 }
