@@ -10,7 +10,7 @@ from dicom_files import make_dicom, to_bytes
 from PIL import Image
 from timm.models.resnet import BasicBlock, ResNet
 from torch.nn import functional
-from volume_files import make_fda, make_gamma, make_octa500, make_tomogram, make_volume, save_scans
+from volume_files import encode, make_fda, make_gamma, make_octa500, make_tomogram, make_volume, save_scans
 
 import oculi
 from oculi.datasets.manifest import Case, write_manifest
@@ -24,9 +24,10 @@ from oculi.training.calibration import ClassifierGraph
 from oculi.training.export import load_network
 from oculi.training.losses import focal_loss
 from oculi.training.paired import PairedTask, fit_to_data
+from oculi.training.recipe import DataSource
 from oculi.training.run import train
 from oculi.training.settings import resolve_recipe
-from oculi.training.sources import collect_rows
+from oculi.training.sources import Row, collect_rows
 from oculi.training.start import starting_network
 from oculi.training.store import Store
 
@@ -230,6 +231,23 @@ def test_gamma_is_ready_to_train_as_downloaded(tmp_path, file):
     assert set(task.classes) == {"non", "early", "mid_advanced"}
     assert task.recipe.preprocessing.volume.image == "photograph"
     assert task.sample(0, np.random.default_rng(0), augment=False)["present"].all()
+
+
+@pytest.mark.parametrize(
+    ("content", "image", "branches"),
+    [
+        (lambda volume: make_fda(volume, draw(0, spot=True, pocket=True)[0], eye=0), "fundus", "both"),
+        (lambda volume: to_bytes(make_tomogram(volume)), "projection", "both"),
+        (lambda volume: encode(volume[0], "PNG"), "picture", "volume"),
+    ],
+)
+def test_with_no_images_the_volumes_decide_what_stands_in(tmp_path, content, image, branches):
+    (tmp_path / "scan").write_bytes(content(make_volume(5, 40, 300)))
+    rows = [Row(Case(volume=tmp_path / "scan", split="train"), DataSource())]
+    preprocessing = fit_to_data(resolve_recipe(None, {"architecture": "mod-net"}), rows).preprocessing
+    settings, pair = preprocessing.volume, Pair.read(None, tmp_path / "scan", preprocessing, None)
+    assert (settings.image, settings.branches, settings.shape) == (image, branches, (len(pair.scans), 40, 128))
+    assert not pair.doubts and (pair.square is None) == (branches == "volume")
 
 
 def test_the_octa500_recipe_keeps_the_papers_three_classes(tmp_path):

@@ -1,13 +1,16 @@
 """Teaching a classifier of an image and a volume."""
 
+from collections.abc import Callable
 from contextlib import suppress
+from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
 
 from oculi.errors import OculiError, UnreadableError
+from oculi.images.identity import parse_eye
 from oculi.images.photograph import read_photograph
-from oculi.images.volumes import read_volume
+from oculi.images.volumes import read_volume, spread
 from oculi.inference.pairing import is_colour_fundus, network_inputs
 from oculi.training.augmentation.pairs import augment_pair
 from oculi.training.classification import ClassificationTask
@@ -16,6 +19,9 @@ from oculi.training.sources import Row
 from oculi.training.task import Sample
 
 PROBED = 6
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 
 
 class PairedTask(ClassificationTask):
@@ -36,27 +42,33 @@ class PairedTask(ClassificationTask):
 
 
 def fit_to_data(recipe: Recipe, rows: list[Row]) -> Recipe:
-    """Unless the recipe says what the 2D image is, go by the data, and ask for no more B-scans than it has."""
+    """Unless the recipe says what the 2D image is, go by the data, and ask for no more voxels than it has."""
     settings = recipe.preprocessing.volume
     if settings is None or settings.image:
         return recipe
     cases = [row.case for row in rows if row.case.split != "test"]
-    images, files = [case.image for case in cases if case.image], [case.volume for case in cases if case.volume]
+    images = [case.image for case in cases if case.image]
+    files = [(case.volume, parse_eye(case.eye)) for case in cases if case.volume]
     if not files:
         raise OculiError(f"{recipe.architecture} learns from volumes, and no row has one. Add a 'volume' column.")
-    volumes, colours = [], []
-    for case in [case for case in cases if case.volume][:: max(len(files) // PROBED, 1)]:
-        with suppress(UnreadableError):  # every bad row is listed when the rows are prepared
-            volumes.append(read_volume(case.volume or b"", most=1, eye=case.eye))
-    for image in images[:: max(len(images) // PROBED, 1)]:
-        with suppress(UnreadableError):
-            colours.append(is_colour_fundus(read_photograph(image, short_side=64).pixels))
-    slices = min(settings.slices, max((volume.count for volume in volumes), default=1))
+    volumes = _probe(files, lambda file: read_volume(file[0], most=1, eye=file[1]))
+    largest = np.max([(1, 32, 32), *((volume.count, *volume.scans.shape[1:]) for volume in volumes)], axis=0)
+    sizes = dict(zip(("slices", "depth", "width"), np.minimum(settings.shape, largest).tolist(), strict=True))
+    changes = {name: size for name, size in sizes.items() if name not in settings.model_fields_set}
     if images:
-        changes = {"image": "photograph" if all(colours) else "picture"}
+        colours = _probe(images, lambda image: is_colour_fundus(read_photograph(image, short_side=64).pixels))
+        changes["image"] = "photograph" if all(colours) else "picture"
     elif all(volume.fundus is not None for volume in volumes):
-        changes = {"image": "fundus"}
+        changes["image"] = "fundus"
     else:
-        changes = {"image": "projection"} if slices > 1 else {"image": "picture", "branches": "volume"}
-    settings = settings.model_copy(update={**changes, "slices": slices})
-    return recipe.model_copy(update={"preprocessing": recipe.preprocessing.model_copy(update={"volume": settings})})
+        changes |= {"image": "projection"} if largest[0] > 1 else {"image": "picture", "branches": "volume"}
+    preprocessing = recipe.preprocessing.model_copy(update={"volume": settings.model_copy(update=changes)})
+    return recipe.model_copy(update={"preprocessing": preprocessing})
+
+
+def _probe(items: list[Item], read: Callable[[Item], Result]) -> list[Result]:
+    results = []
+    for index in spread(min(PROBED, len(items)), len(items)):
+        with suppress(UnreadableError):  # every bad row is listed when the rows are prepared
+            results.append(read(items[index]))
+    return results
