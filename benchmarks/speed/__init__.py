@@ -1,0 +1,1 @@
+"""Oculi's speed, beside the paper's pipeline and Ultralytics."""

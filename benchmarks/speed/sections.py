@@ -1,0 +1,97 @@
+"""What is measured. Counts are for `--scale 1`, and give each contender a few seconds a round."""
+
+import itertools
+import sys
+from functools import partial
+
+from benchmarks.speed import contenders
+from benchmarks.speed.bench import Bench, Result, Trial, rate, seconds
+from benchmarks.speed.contenders import OCULI, PAPER, PEER, PEER_SPLIT, answer_times, predict, rival, through
+from benchmarks.speed.files import FORMATS, converted, disc_crops
+
+RATE = "photographs a second"
+BATCH = 24
+PEAK_OF_CHILD = """
+import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+"""
+"""A process's peak includes its parent's, so a small one starts the command."""
+
+
+def throughput(bench: Bench) -> list[Result]:
+    many, some, few = bench.copies(240), bench.copies(96), bench.copies(24)
+    ours = {
+        "Python API": through([bench.worker("api")], some),
+        f"oculi predict, {len(many)} files": predict(bench, many, out=False),
+        f"oculi predict --out, {len(many)} files": predict(bench, many),
+        "Server": contenders.many_clients(bench, some),
+        "DICOM node": contenders.dicom_node(bench, few),
+    }
+    rivals = {name: through(rival(bench, name), few) for name in (PEER, PEER_SPLIT)}
+    rivals[PAPER] = through(rival(bench, PAPER), bench.copies(12))
+    return bench.compare("JPEG", RATE, ours, rivals)
+
+
+def formats(bench: Bench) -> list[Result]:
+    api, peer, results = [bench.worker("api")], rival(bench, PEER_SPLIT), []
+    for name, suffix in FORMATS.items():
+        paths = bench.copies(32 if suffix == ".jpg" else 8, converted(bench, suffix))
+        rivals = {} if suffix == ".dcm" else {PEER_SPLIT: through(peer, paths)}  # it cannot read DICOM
+        results += bench.compare(name, RATE, {"Python API": through(api, paths)}, rivals)
+    return results
+
+
+def latency(bench: Bench) -> list[Result]:
+    post, rounds = contenders.server(bench), bench.count(12)
+    answer_times(bench.photographs[0])  # fills the file cache
+    starts, cards, records = (itertools.cycle(bench.photographs) for _ in range(3))
+    requests: dict[str, Trial] = {
+        "With its heat map": lambda: 1000 * seconds(lambda: post("/page/card", next(cards))),
+        "The record alone": lambda: 1000 * seconds(lambda: post("/v1/predict", next(records))),
+    }
+    start = {"oculi predict": lambda: 1000 * answer_times(next(starts))[0]}
+    return [
+        *bench.compare("Start to first answer", "ms", start, rounds=rounds),
+        *bench.compare("One warm request", "ms", requests, rounds=2 * rounds),
+    ]
+
+
+def training(bench: Bench) -> list[Result]:
+    data, steps, trials = disc_crops(bench), bench.count(5), []
+    for role in ("oculi", "plain"):
+        worker = bench.worker("trainers", role, data, bench.folder() / "run", BATCH)
+        worker.do(bench.count(3))
+        trials.append(rate(steps * BATCH, partial(worker.do, steps)))
+    return bench.compare("Training", "images a second", {"oculi train": trials[0]}, {"A plain torch loop": trials[1]})
+
+
+def evaluate(bench: Bench) -> list[Result]:
+    """With the intervals and the report. The labels mean nothing."""
+    paths, manifest = bench.copies(240), bench.folder() / "manifest.csv"
+    rows = [f"{path},{('no_swelling', 'edema')[number % 2]},{number}" for number, path in enumerate(paths)]
+    manifest.write_text("\n".join(["image,label,patient", *rows]), encoding="utf-8")
+    trial = contenders.command(bench, len(paths), "evaluate", manifest)
+    return bench.compare("Evaluation", RATE, {f"oculi evaluate, {len(paths)} files": trial}, rounds=1)
+
+
+def ray(bench: Bench) -> list[Result]:
+    """Starting Ray takes seconds, so the rate runs from the first quarter's last answer to the last of all."""
+    paths = bench.copies(768)
+    times = answer_times(paths[0].parent, "--ray", "--out", bench.folder())
+    skipped = len(times) // 4
+    steady = (len(times) - skipped) / (times[-1] - times[skipped - 1])
+    return [
+        Result("Local Ray", RATE, f"{len(paths)} files, with Ray's start", [len(paths) / times[-1]]),
+        *([Result("Local Ray", RATE, "Once running", [steady])] if len(paths) >= 256 else []),
+    ]
+
+
+def memory(bench: Bench) -> list[Result]:
+    def peak(folder: object) -> float:
+        command = [*OCULI, "predict", folder, "--out", bench.folder()]
+        return float(contenders.run(sys.executable, "-c", PEAK_OF_CHILD, *command))
+
+    sets = [bench.copies(count) for count in (1000, 10_000)]
+    trials = {f"oculi predict --out, {len(paths):,} files": partial(peak, paths[0].parent) for paths in sets}
+    return bench.compare("Peak memory", "MB", trials, rounds=1)
