@@ -13,7 +13,7 @@ RESULTS_MARKER = "oculi-results.db"
 """A folder with this file holds Oculi's own overlays, which must never be graded."""
 
 _SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "dicomdir", "__macosx", "@eadir", "$recycle.bin"}
-_NOTE_SUFFIXES = {".txt", ".md", ".json", ".jsonl", ".xml", ".html", ".log", ".xls", ".docx", *MANIFEST_SUFFIXES}
+NOTE_SUFFIXES = {".txt", ".md", ".json", ".jsonl", ".xml", ".html", ".log", ".xls", ".docx", *MANIFEST_SUFFIXES}
 _PICTURE_MARKS = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*")
 
 
@@ -59,7 +59,7 @@ def natural_key(name: str) -> tuple[str, str]:
 
 
 def _is_note(path: Path) -> bool:
-    if path.suffix.lower() not in _NOTE_SUFFIXES:
+    if path.suffix.lower() not in NOTE_SUFFIXES:
         return False
     try:
         with path.open("rb") as file:

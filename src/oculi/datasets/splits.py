@@ -18,8 +18,12 @@ Labels = Counter[str | None]
 
 
 def assign_splits(cases: list[Case], *, seed: int) -> list[Case]:
-    """Give every case a split and a patient. A given split is kept, but a missing `val` is carved from `train`."""
+    """Give every case a split and a patient. A given split is kept, but a missing `val` is carved from `train`.
+
+    A picture is left with no split if its vessels match those of a picture on a more closely held side.
+    """
     cases, people = _identify(cases)
+    people = [_without_inferred_leak(cases, person) for person in people]
     given = {case.split for case in cases} - {None}
     sides = _given_sides(cases, people)
     names = list(SHARES) if not given else ["train"] if "val" in given else ["train", "val"]
@@ -71,6 +75,14 @@ def _identify(cases: list[Case]) -> tuple[list[Case], list[list[int]]]:
     return filled, people
 
 
+def _without_inferred_leak(cases: list[Case], person: list[int]) -> list[int]:
+    """A match by vessels is Oculi's own finding and may be wrong, so it costs the picture and not the whole run."""
+    sides = [side for side in SHARES if any(cases[index].split == side for index in person)]
+    if not all((cases[index].patient or "").startswith(INFERRED) for index in person):
+        return person
+    return [index for index in person if cases[index].split not in sides[:-1]]
+
+
 def _given_sides(cases: list[Case], people: list[list[int]]) -> list[str | None]:
     """Each person's given split, or an error that names everybody who has two."""
     sides = [{cases[index].split for index in person} - {None} for person in people]
@@ -90,7 +102,7 @@ def _given_sides(cases: list[Case], people: list[list[int]]) -> list[str | None]
 
 def _with_splits(cases: list[Case], people: list[list[int]], sides: list[str | None]) -> list[Case]:
     splits = {index: side for person, side in zip(people, sides, strict=True) for index in person}
-    return [replace(case, split=splits[index]) for index, case in enumerate(cases)]
+    return [replace(case, split=splits.get(index)) for index, case in enumerate(cases)]
 
 
 def _deal(cases: list[Case], people: list[list[int]], shares: list[float], seed: int) -> list[int]:

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, Response
 
 from oculi import example
-from oculi.datasets.discovery import _NOTE_SUFFIXES, RESULTS_MARKER, is_system_name, natural_key
+from oculi.datasets.discovery import NOTE_SUFFIXES, RESULTS_MARKER, is_system_name, natural_key
 from oculi.inference.predictor import Predictor
 from oculi.inference.record import DISCLAIMER
 from oculi.reports.explanation import model_note
@@ -57,7 +57,7 @@ def choose_pictures(names: list[str]) -> list[int]:
     def is_wanted(path: PurePosixPath) -> bool:
         if len(path.parts) < 2:
             return True
-        is_clutter = any(map(is_system_name, path.parts[1:])) or path.suffix.lower() in _NOTE_SUFFIXES
+        is_clutter = any(map(is_system_name, path.parts[1:])) or path.suffix.lower() in NOTE_SUFFIXES
         return not is_clutter and path.parent not in overlays
 
     return sorted((i for i, path in enumerate(paths) if is_wanted(path)), key=lambda i: natural_key(names[i]))
