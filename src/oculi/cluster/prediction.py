@@ -2,6 +2,7 @@
 
 import functools
 import pickle
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from pathlib import Path
@@ -51,7 +52,8 @@ def _compute(work: Callable[..., Any], cases: list[Case]) -> Iterator[Record]:
         {"number": number, "jobs": pickle.dumps([Job.of(case) for case in chunk])}
         for number, chunk in enumerate(_chunks(cases, TASK))
     ]
-    answers = ray.data.from_items(tasks, override_num_blocks=len(tasks)).map(work, max_retries=RETRIES)
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Ray's default is to retry for ever
+        answers = ray.data.from_items(tasks, override_num_blocks=len(tasks)).map(work, max_retries=RETRIES)
     try:
         blocks = answers.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0)
         for number, row in zip(range(len(tasks)), (row for block in blocks for row in block.to_pylist()), strict=True):

@@ -11,6 +11,7 @@ os.environ.update(
 
 import logging
 import secrets
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -30,24 +31,31 @@ _OBJECT_STORE_BYTES = 256 * 2**20  # it holds the models, paths and records, nev
 def ray_session(address: str) -> Iterator[None]:
     """`address` is LOCAL for a Ray that lives as long as the session, or a running cluster's HOST:PORT, or "auto"."""
     options = _local_options() if address == LOCAL else {}
-    # Ray has no setting for either. Its API server starts even with no dashboard, and asks three clouds' metadata
-    # hosts who they are even with usage reporting off. The entry point is the command line, with its file names.
+    # Ray has no setting for these three.
     with (
+        # It starts even with no dashboard, and asks clouds' metadata hosts even with usage reporting off.
         mock.patch("ray._private.node.Node.start_api_server"),
+        # The command line, with its file names, would be kept in the cluster's table of jobs.
         mock.patch("ray._private.utils.get_entrypoint_name", return_value="oculi predict"),
+        # Notices, such as a worker's death, would fall among the records on standard output.
+        mock.patch("ray._private.worker.print_to_stdstream", _print_notice),
     ):
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
         except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
             raise OculiError(f"Ray ({address}): {' '.join(str(error).split())}") from None
-    try:
-        logging.getLogger("ray.data").setLevel(logging.CRITICAL)
-        context = ray.data.DataContext.get_current()
-        context.enable_progress_bars = False
-        context.execution_options.preserve_order = True
-        yield
-    finally:
-        ray.shutdown()
+        try:
+            logging.getLogger("ray.data").setLevel(logging.CRITICAL)
+            context = ray.data.DataContext.get_current()
+            context.enable_progress_bars = False
+            context.execution_options.preserve_order = True
+            yield
+        finally:
+            ray.shutdown()
+
+
+def _print_notice(notice: dict[str, Any], ignore_prefix: bool) -> None:
+    print("Ray:", *notice["lines"], file=sys.stderr)
 
 
 def _local_options() -> dict[str, Any]:
