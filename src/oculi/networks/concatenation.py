@@ -1,5 +1,7 @@
 """MOD-Net's baseline and peers: a timm network for each modality, their features side by side."""
 
+from typing import Any
+
 import timm
 from torch import Tensor, nn
 
@@ -11,7 +13,7 @@ class TimmBranch(nn.Module):
     def __init__(self, name: str, shape: tuple[int, ...], *, pretrained: bool) -> None:
         super().__init__()
         config = timm.models.get_pretrained_cfg(name)
-        sized = {"img_size": shape[1:]} if config and config.fixed_input_size else {}
+        sized: dict[str, Any] = {"img_size": shape[1:]} if config and config.fixed_input_size else {}
         self.body = timm.create_model(
             name, pretrained=pretrained, in_chans=shape[0], features_only=True, out_indices=(-1,), **sized
         )

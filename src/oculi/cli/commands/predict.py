@@ -53,7 +53,8 @@ def command(
         raise OculiError(f"{'--dicom' if dicom else '--ray' if ray else '--parquet'} needs --out DIR.")
     if ray and dicom:
         raise OculiError("--dicom runs on one machine: leave out --ray.")
-    address, write_dicom = _take_address(inputs or []) if ray else None, None
+    address = _take_address(inputs or []) if ray else None
+    write_dicom = None
     with needs_extra("ray"):
         if ray:
             from oculi.cluster.prediction import ClusterFolder

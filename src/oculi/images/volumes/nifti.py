@@ -19,7 +19,7 @@ def open_nifti(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
     if header[4:7] != b"n+2" and header[344:347] != b"n+1":
         raise UnreadableError("This gzip file is not a NIfTI volume: unpack it first")
     stream.seek(0)
-    image = (nibabel.Nifti2Image if header[4:7] == b"n+2" else nibabel.Nifti1Image).from_stream(stream)
+    image: Any = (nibabel.Nifti2Image if header[4:7] == b"n+2" else nibabel.Nifti1Image).from_stream(stream)
     if any(length > 1 for length in image.shape[3:]):
         raise UnreadableError("This NIfTI file holds several volumes: save each in a file of its own")
     shape, spacing = (*image.shape, 1)[:3], (*image.header.get_zooms(), np.inf)[:3]

@@ -35,7 +35,7 @@ def _move(pictures: Floats, rng: Generator, *, degrees: float, border: int) -> F
     height, width = pictures.shape[1:3]
     centre = (width - 1) / 2, (height - 1) / 2
     matrix = cv2.getRotationMatrix2D(centre, rng.uniform(-degrees, degrees), log_uniform(rng, 0.96, 1.08))
-    matrix[:, 2] += rng.normal(0, 0.025, 2) * [width, height]
+    matrix[:, 2] = matrix[:, 2] + rng.normal(0, 0.025, 2) * [width, height]
     options = {"flags": cv2.INTER_CUBIC, "borderMode": border}
     return np.stack([cv2.warpAffine(item, matrix, (width, height), None, **options) for item in pictures])
 
