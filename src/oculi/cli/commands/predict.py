@@ -47,14 +47,14 @@ def command(
     from oculi.cli.printing import record_printer, with_progress
     from oculi.inference.predictor import load
     from oculi.inference.record import DISCLAIMER
-    from oculi.reports.batch import ResultsFolder, predict_cases
+    from oculi.reports.batch import DicomWriter, ResultsFolder, predict_cases
 
     if not out and (dicom or parquet or ray):
         raise OculiError(f"{'--dicom' if dicom else '--ray' if ray else '--parquet'} needs --out DIR.")
     if ray and dicom:
         raise OculiError("--dicom runs on one machine: leave out --ray.")
     address = _take_address(inputs or []) if ray else None
-    write_dicom = None
+    write_dicom: DicomWriter | None = None
     with needs_extra("ray"):
         if ray:
             from oculi.cluster.prediction import ClusterFolder
