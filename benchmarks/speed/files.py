@@ -51,11 +51,11 @@ def converted(bench: Bench, suffix: str) -> list[Path]:
 
 
 def disc_crops(bench: Bench) -> Path:
-    """A folder for each class, of 240 px crops as public sets hold them. The labels mean nothing."""
+    """A folder for each class, of 240 px crops as public sets hold them, and a manifest. The labels mean nothing."""
     import oculi
 
     folder, predictor, rng = bench.folder(), oculi.load(), np.random.default_rng(0)
-    crops = []
+    crops, rows = [], ["image,label,patient,split"]
     for path in a_few(bench):
         if disc := predictor.predict(path).disc:
             half = 1.3 * disc.diameter
@@ -66,4 +66,6 @@ def disc_crops(bench: Bench) -> Path:
         for number in range(20):
             crop = crops[number % len(crops)].rotate(rng.uniform(0, 360), Image.Resampling.BILINEAR)
             crop.save(folder / label / f"{number}.jpg", quality=92)
+            rows.append(f"{label}/{number}.jpg,{label},{label}{number},{'train' if number else 'val'}")
+    (folder / "manifest.csv").write_text("\n".join(rows), encoding="utf-8")
     return folder

@@ -76,15 +76,13 @@ def evaluate(bench: Bench) -> list[Result]:
 
 
 def ray(bench: Bench) -> list[Result]:
-    """Starting Ray takes seconds, so the rate runs from the first quarter's last answer to the last of all."""
+    """Starting Ray takes seconds, so a second rate leaves out the start and the first quarter of the answers."""
     paths = bench.copies(768)
     times = answer_times(paths[0].parent, "--ray", "--out", bench.folder())
-    skipped = len(times) // 4
-    steady = (len(times) - skipped) / (times[-1] - times[skipped - 1])
-    return [
-        Result("Local Ray", RATE, f"{len(paths)} files, with Ray's start", [len(paths) / times[-1]]),
-        *([Result("Local Ray", RATE, "Once running", [steady])] if len(paths) >= 256 else []),
-    ]
+    rates, skipped = {f"{len(paths)} files, with Ray's start": len(paths) / times[-1]}, len(times) // 4
+    if len(paths) >= 256:  # answers come many at a time
+        rates["Once running"] = (len(times) - skipped) / (times[-1] - times[skipped - 1])
+    return [Result("Local Ray", RATE, name, [figure]) for name, figure in rates.items()]
 
 
 def memory(bench: Bench) -> list[Result]:

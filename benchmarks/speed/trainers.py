@@ -39,7 +39,7 @@ def with_oculi() -> None:
                 os._exit(0)
 
     recipe = resolve_recipe(None, {"schedule": {"epochs": 1, "samples_per_epoch": ENDLESS, "batch_size": BATCH}})
-    train(collect_rows(DATA, recipe), recipe, OUT, callbacks=[Pace()])
+    train(collect_rows(DATA / "manifest.csv", recipe), recipe, OUT, callbacks=[Pace()])
 
 
 def plainly() -> None:
