@@ -55,7 +55,7 @@ def _compute(work: Callable[..., Any], cases: list[Case]) -> Iterator[Record]:
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Ray's default is to retry for ever
         answers = ray.data.from_items(tasks, override_num_blocks=len(tasks)).map(work, max_retries=RETRIES)
     try:
-        blocks = answers.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0)
+        blocks: Iterable[Any] = answers.iter_batches(batch_size=None, batch_format="pyarrow", prefetch_batches=0)
         for number, row in zip(range(len(tasks)), (row for block in blocks for row in block.to_pylist()), strict=True):
             if row["fault"]:
                 raise OculiError(f"A worker cannot run this model: {row['fault']}.")

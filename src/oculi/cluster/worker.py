@@ -78,6 +78,6 @@ def _identity(predictor: Predictor) -> str:
 def _look(path: Path | None) -> tuple[int, int] | None:
     """The size and the second of the last change, which every machine that mounts the file agrees on."""
     try:
-        return path and (path.stat().st_size, int(path.stat().st_mtime))
+        return (path.stat().st_size, int(path.stat().st_mtime)) if path else None
     except (OSError, ValueError):
         return None
