@@ -64,6 +64,16 @@ def test_colours_are_converted_exactly_once(pixels, form):
     assert np.abs(read(FORMS[form](pixels)).astype(int) - pixels).mean() < 2
 
 
+def test_a_wrapped_jpeg_is_decoded_small_with_the_same_colours(pixels):
+    dataset = as_jpeg_baseline(make_dicom(pixels))
+    photograph = read_photograph(to_bytes(dataset), short_side=60)
+    assert (photograph.width, photograph.height, photograph.scale) == (320, 240, 4)
+    assert np.abs(photograph.pixels - pixels.reshape(60, 4, 80, 4, 3).mean((1, 3))).mean() < 1.5
+    dataset.PixelData = encapsulate([dataset.PixelData[20:5000]])
+    with pytest.raises(UnreadableError, match="truncated"):
+        read_photograph(to_bytes(dataset), short_side=60)
+
+
 @pytest.mark.parametrize(("bits", "kind"), [(8, np.uint8), (12, np.uint16)])
 def test_monochrome1_equals_its_twin(pixels, bits, kind):
     grey = pixels[..., 1].astype(kind) << (bits - 8)

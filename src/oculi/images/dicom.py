@@ -1,11 +1,15 @@
 """DICOM files to pixels."""
 
+import io
 import warnings
 from typing import BinaryIO
 
 import numpy as np
 import pydicom
+from PIL import Image
+from pydicom.encaps import get_frame
 from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
+from pydicom.uid import JPEGBaseline8Bit
 
 from oculi.errors import UnreadableError
 from oculi.extras import install_hint
@@ -31,23 +35,36 @@ def read_dataset(file: BinaryIO) -> pydicom.Dataset:
     return dataset
 
 
-def decode_dicom(file: BinaryIO) -> Pixels:
-    """Decode a single-frame object of any SOP class."""
+def decode_dicom(file: BinaryIO, *, short_side: int | None) -> tuple[Pixels, tuple[int, int]]:
+    """Decode a single-frame object of any SOP class. Return its pixels, which `short_side` may reduce, and size."""
     dataset = read_dataset(file)
     check_size(dataset.Columns, dataset.Rows)
     frames = int(dataset.get("NumberOfFrames") or 1)
     if frames > 1:
         raise UnreadableError(f"This DICOM file holds {frames} frames: it is a volume or series, not a photograph")
     try:
-        array = pixel_array(dataset)  # turns YBR into RGB
-    except (RuntimeError, ValueError):
+        reduced = _decode_reduced(dataset, short_side) if short_side else None
+        array = pixel_array(dataset) if reduced is None else reduced  # both turn YBR into RGB
+    except (RuntimeError, ValueError, OSError):
         raise UnreadableError(describe_decoding_failure(dataset)) from None
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
         array = apply_color_lut(array, dataset)
     elif dataset.PhotometricInterpretation == "MONOCHROME1":
         white = -1 if dataset.PixelRepresentation else 2**dataset.BitsStored - 1
         array = np.subtract(white, array, dtype=array.dtype)
-    return to_rgb(array)
+    return to_rgb(array), (dataset.Columns, dataset.Rows)
+
+
+def _decode_reduced(dataset: pydicom.Dataset, short_side: int) -> Pixels | None:
+    """Most cameras wrap an ordinary JPEG, which decodes many times faster at a reduced scale."""
+    is_baseline = dataset.file_meta.TransferSyntaxUID == JPEGBaseline8Bit
+    if not is_baseline or dataset.PhotometricInterpretation not in ("YBR_FULL", "YBR_FULL_422"):
+        return None
+    image = Image.open(io.BytesIO(get_frame(dataset.PixelData, 0, number_of_frames=1)), formats=["JPEG"])
+    if image.size != (dataset.Columns, dataset.Rows) or image.info.get("adobe_transform") == 0:
+        return None  # the JPEG and the tags disagree, which is for pydicom to settle
+    image.draft(None, (short_side, short_side))
+    return np.asarray(image) if image.width < dataset.Columns else None
 
 
 def describe_decoding_failure(dataset: pydicom.Dataset) -> str:

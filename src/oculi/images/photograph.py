@@ -69,8 +69,7 @@ def _decode(file: BinaryIO, short_side: int | None) -> tuple[Pixels, tuple[int, 
             return decode_picture(file, short_side=short_side)
         from oculi.images.dicom import decode_dicom  # pydicom is slow to import
 
-        pixels = decode_dicom(file)
-        return pixels, (pixels.shape[1], pixels.shape[0])
+        return decode_dicom(file, short_side=short_side)
     except UnreadableError:
         raise
     except Exception as error:  # decoders raise nearly anything on damaged bytes

@@ -63,11 +63,11 @@ def identify(path: Path, source: Source, examination: Examination) -> str:
 
     UIDs alone do not do: cameras and anonymisers reuse them. Nor do a file's bytes: a PACS adds tags and recodes.
     """
-    if examination.photograph is not None:
+    if examination.photograph is not None and examination.photograph.scale == 1:  # a reduced copy varies by model
         pixels = examination.photograph.pixels
         content: object = pixels.shape, hashlib.sha256(pixels.tobytes()).hexdigest()
     else:
-        content = examination.record.reason, _hash_undecoded_pixels(path)
+        content = examination.record.status == "error" and examination.record.reason, _hash_undecoded_pixels(path)
     return digest(source.patient, source.study, source.instance, source.eye, content)
 
 
