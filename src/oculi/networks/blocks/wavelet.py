@@ -38,11 +38,12 @@ class WaveletConvolution(nn.Module):
         return self.base(features) + self._reconstruct(features, level=0)  # equations 5 and 7
 
     def _reconstruct(self, low: Tensor, level: int) -> Tensor:
-        bands = haar_transform(low)  # equation 3
-        filtered = self.band_filters[level](bands)  # equation 4
-        if level + 1 < len(self.band_filters):
-            filtered[:, ::4] += self._reconstruct(bands[:, ::4], level + 1)
-        return inverse_haar_transform(filtered)  # equation 6
+        result = inverse_haar_transform(self.band_filters[level](haar_transform(low)))  # equations 3, 4 and 6
+        if level + 1 == len(self.band_filters):
+            return result
+        # LL is twice a 2 x 2 mean, and what is added to it comes back halved and repeated. The factors cancel.
+        deeper = self._reconstruct(functional.avg_pool2d(low, 2), level + 1)
+        return result + functional.interpolate(deeper, scale_factor=2.0)
 
     def start_as_identity(self) -> None:
         nn.init.dirac_(self.base.weight)
