@@ -8,6 +8,7 @@ from typing import BinaryIO
 import pydicom
 from pydicom import DataElement, Dataset
 from pydicom.datadict import dictionary_VR
+from pydicom.encaps import get_frame
 from pydicom.uid import SecondaryCaptureImageStorage
 from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR
 
@@ -63,11 +64,13 @@ def identify(path: Path, source: Source, examination: Examination) -> str:
 
     UIDs alone do not do: cameras and anonymisers reuse them. Nor do a file's bytes: a PACS adds tags and recodes.
     """
-    if examination.photograph is not None and examination.photograph.scale == 1:  # a reduced copy varies by model
-        pixels = examination.photograph.pixels
-        content: object = pixels.shape, hashlib.sha256(pixels.tobytes()).hexdigest()
+    photograph = examination.photograph
+    if photograph is None:
+        content: object = examination.record.reason, _hash_undecoded_pixels(path)
+    elif photograph.scale > 1:  # a JPEG, whose reduced pixels vary with the model
+        content = hashlib.sha256(get_frame(pydicom.dcmread(path).PixelData, 0, number_of_frames=1)).hexdigest()
     else:
-        content = examination.record.status == "error" and examination.record.reason, _hash_undecoded_pixels(path)
+        content = photograph.pixels.shape, hashlib.sha256(photograph.pixels.tobytes()).hexdigest()
     return digest(source.patient, source.study, source.instance, source.eye, content)
 
 
