@@ -134,6 +134,12 @@ def test_haze_is_never_cleared(predictor, retina):
     assert "hazy" in record.reason
 
 
+@pytest.mark.parametrize("method", [cv2.INPAINT_TELEA, cv2.INPAINT_NS])
+def test_a_painted_out_disc_is_never_ok(predictor, retina, method):
+    mask = cv2.circle(np.zeros(retina.shape[:2], np.uint8), DISC.tolist(), 55, 1, -1)
+    assert predictor.predict(cv2.inpaint(retina, mask, 3, method)).status in ("review", "ungradable")
+
+
 def test_an_answer_below_the_threshold_goes_to_review(retina):
     record = oculi.load(threshold=1).predict(retina)
     assert (record.status, record.label) == ("review", "no_swelling")

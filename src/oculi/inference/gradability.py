@@ -67,6 +67,7 @@ def judge_quality(quality: Quality, sighting: Sighting) -> list[str]:
         ),
         "The disc is poorly lit: retake if possible": quality.brightness < 45 or quality.glare > 0.2,
         "The disc's margin is partly out of view: retake if possible": quality.visible < 0.95,
-        "The disc was hard to identify: check that the box is on it": sighting.logit < 2,
+        "No vessels can be seen on the disc: it may be covered, or badly swollen": quality.detail < 0.7,
+        "The disc was hard to identify: check that the box is on it": sighting.logit < 2.5,
     }
     return [reason for reason, applies in doubts.items() if applies]

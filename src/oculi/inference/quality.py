@@ -28,6 +28,8 @@ class Quality:
     """How much darker the clearest vessels are than their surroundings. Haze lowers it."""
     sharpness: float
     """Those vessels' contrast at a fine scale over that at a coarse one. Defocus lowers it."""
+    detail: float
+    """That fine contrast on the disc over that in the whole crop. It is low if something covers the disc."""
 
 
 def measure_quality(field: Pixels, disc: Disc) -> Quality:
@@ -36,7 +38,7 @@ def measure_quality(field: Pixels, disc: Disc) -> Quality:
     inner = cv2.erode(lit, np.ones((11, 11), np.uint8)).astype(bool)
     visible = float(lit[_ON_DISC].mean())
     if inner.sum() < SIZE:
-        return Quality(visible, 0, 0, 0, 0)
+        return Quality(visible, 0, 0, 0, 0, 0)
     green = cv2.LUT(cv2.extractChannel(crop, 1), LOG_LEVELS)  # where blood is darkest
     fine, middle, coarse = (cv2.GaussianBlur(green, (0, 0), sigma) for sigma in (0.9, 1.8, 3.6))
     small, large = (_near_top(band[inner]) for band in (middle - fine, coarse - middle))
@@ -46,6 +48,7 @@ def measure_quality(field: Pixels, disc: Disc) -> Quality:
         glare=float((crop[..., 1][inner] > 250).mean()),
         contrast=large,
         sharpness=small / max(large, 1e-4),
+        detail=_near_top(((middle - fine) * inner)[_ON_DISC]) / max(small, 1e-4),
     )
 
 
