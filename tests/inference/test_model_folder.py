@@ -1,10 +1,11 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 import oculi
-from oculi.inference.model_folder import BUNDLED
+from oculi.inference.model_folder import BUNDLED, Calibration
 
 
 @pytest.fixture
@@ -50,3 +51,8 @@ def test_a_damaged_or_later_folder_is_refused(folder):
 
 def test_the_bundled_models_fit_in_25_megabytes():
     assert sum(path.stat().st_size for path in BUNDLED.glob("*/*")) < 25e6
+
+
+def test_odds_move_chance_only_among_the_classes_named():
+    calibration = Calibration(odds={"b": 3, "c": 1})
+    assert calibration.apply(np.log([0.6, 0.1, 0.3]), ["a", "b", "c"]) == pytest.approx([0.6, 0.2, 0.2])

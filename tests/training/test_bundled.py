@@ -25,8 +25,9 @@ def test_the_bundled_graph_agrees_with_its_torch_weights(predictor, retina):
     with torch.no_grad():
         logits = load_network(model)(torch.stack([image, image.flip(-1)])).logits.mean(0)
     calibration = model.info.calibration
-    odds = torch.tensor([calibration.odds.get(name, 1.0) for name in model.info.classes])
-    expected = (logits / calibration.temperature + odds.log()).log_softmax(0)
+    flat, edema, pseudo = (logits / calibration.temperature).softmax(0)
+    weighted = torch.tensor([edema * calibration.odds["edema"], pseudo * calibration.odds["pseudopapilledema"]])
+    expected = torch.tensor([flat, *(1 - flat) * weighted / weighted.sum()]).log()
     assert np.log(list(examination.record.probabilities.values())) == pytest.approx(expected.numpy(), abs=0.01)
 
 

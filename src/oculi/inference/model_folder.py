@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from oculi.errors import OculiError
-from oculi.inference.preprocessing import Preprocessing
+from oculi.inference.preprocessing import Floats, Preprocessing
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).parent.parent / "weights"
@@ -24,8 +25,16 @@ class Strict(BaseModel):
 
 class Calibration(Strict):
     temperature: float = Field(default=1.0, gt=0, description="Logits are divided by this")
-    odds: dict[str, float] = Field(default={}, description="Then these classes' odds are multiplied")
+    odds: dict[str, float] = Field(default={}, description="These classes share their total chance by these weights")
     min_familiarity: float = Field(default=-1.0, description="A case less like the training set goes to review")
+
+    def apply(self, logits: Floats, classes: list[str]) -> Floats:
+        """Logits to probabilities."""
+        scaled = logits.astype(np.float64) / self.temperature
+        if named := [index for index, name in enumerate(classes) if name in self.odds]:
+            weighted = scaled[named] + np.log([self.odds[classes[index]] for index in named])
+            scaled[named] = weighted - np.logaddexp.reduce(weighted) + np.logaddexp.reduce(scaled[named])
+        return np.exp(scaled - np.logaddexp.reduce(scaled))
 
 
 class Policy(Strict):
@@ -67,15 +76,19 @@ class ModelFolder:
     path: Path
     info: ModelInfo
 
-    def read(self, name: str) -> bytes:
-        """One of the model's files, checked against its hash."""
+    def check(self, name: str) -> None:
+        """Refuse one of the model's files unless it matches its hash."""
         try:
-            content = (self.path / name).read_bytes()
+            with (self.path / name).open("rb") as file:
+                digest = hashlib.file_digest(file, "sha256").hexdigest()
         except OSError as error:
             raise OculiError(f"{self.path / name}: {error.strerror}. Copy the whole model folder again.") from None
-        if hashlib.sha256(content).hexdigest() != self.info.files.get(name):
+        if digest != self.info.files.get(name):
             raise OculiError(f"{self.path / name} does not match its hash in {INFO}. Copy the folder again.")
-        return content
+
+    def read(self, name: str) -> bytes:
+        self.check(name)
+        return (self.path / name).read_bytes()
 
     def fingerprint(self) -> str:
         """Everything here that can change an answer."""

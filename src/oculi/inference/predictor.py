@@ -146,9 +146,7 @@ class Predictor:
 
     def _decide(self, name: str, outputs: dict[str, Floats], disc: Disc | None, doubts: list[str]) -> Record:
         calibration = self.info.calibration
-        logits = outputs["logits"].astype(np.float64) / calibration.temperature
-        logits += np.log([calibration.odds.get(name, 1) for name in self.info.classes])
-        chances = np.exp(logits - np.logaddexp.reduce(logits)).round(6)
+        chances = calibration.apply(outputs["logits"], self.info.classes).round(6)
         label, confidence = self.info.classes[chances.argmax()], float(chances.max())
         reasons = list(doubts)
         if label in self.info.policy.always_review:

@@ -6,6 +6,7 @@ import os
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 
 import onnxruntime
 
@@ -30,7 +31,12 @@ def open_network(model: ModelFolder, *, threads: int = 1) -> Network:
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     available = onnxruntime.get_available_providers()
     providers = [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in available]
-    session = onnxruntime.InferenceSession(model.read(GRAPH), options, providers=providers)
+    with ThreadPoolExecutor(1) as pool:
+        checked = pool.submit(model.check, GRAPH)
+        try:
+            session = onnxruntime.InferenceSession(model.path / GRAPH, options, providers=providers)
+        finally:
+            checked.result()
     names = [output.name for output in session.get_outputs()]
 
     def run(**inputs: Floats) -> dict[str, Floats]:

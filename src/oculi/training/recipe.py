@@ -65,7 +65,9 @@ class Recipe(Strict):
     schedule: Schedule = Schedule()
     mirror: bool = Field(default=True, description="Average each answer with the mirror image's")
     threshold: float = Field(default=0.95, ge=0, le=1)
-    odds: dict[str, PositiveFloat] = Field(default={}, description="After calibration, multiply these classes' odds")
+    odds: dict[str, PositiveFloat] = Field(
+        default={}, description="These classes share their total chance by these weights"
+    )
     policy: Policy | None = None
 
     @property
