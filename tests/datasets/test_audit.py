@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import cv2
 import numpy as np
-import pytest
 from commands import run_oculi, without
 from PIL import Image, ImageOps
 
@@ -15,7 +14,6 @@ from oculi.datasets.same_eye import same_eye_groups
 from oculi.datasets.samples.fundus import LOOKS, draw_fundus
 from oculi.datasets.shortcuts import measure_shortcut
 from oculi.datasets.splits import assign_splits
-from oculi.errors import OculiError
 
 
 def eye(seed):
@@ -62,8 +60,8 @@ def test_with_no_patients_an_eye_stays_on_one_side(tmp_path):
     result = assign_splits(cases, seed=0)
     assert (result[0].patient, result[0].split) == (result[3].patient, result[3].split)
     assert len({case.patient for case in result}) == len({case.split for case in result}) == 3
-    with pytest.raises(OculiError, match="one eye, by its vessels: train has row 2; test has row 5"):
-        assign_splits([replace(case, split="test" if case.row > 2 else "train") for case in cases], seed=0)
+    given = [replace(case, split=split) for case, split in zip(cases, ("train", "train", "val", "test"), strict=True)]
+    assert [case.split for case in assign_splits(given, seed=0)] == [None, "train", "val", "test"]
 
 
 def test_a_cue_that_only_recognises_patients_is_no_shortcut():

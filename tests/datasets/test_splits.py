@@ -5,7 +5,6 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 
 from oculi.datasets.manifest import Case
 from oculi.datasets.splits import assign_folds, assign_splits
@@ -79,11 +78,3 @@ def test_each_case_is_held_out_in_exactly_one_fold(rows, count):
 def test_more_folds_than_patients_are_refused():
     with pytest.raises(OculiError, match="3 folds"):
         assign_folds(make([("a", "1"), ("b", "1"), ("a", "2")]), 3, seed=0)
-
-
-def test_an_unnamed_eye_on_two_sides_is_kept_out_of_training(tmp_path, retina):
-    Image.fromarray(retina).save(tmp_path / "first.png")
-    Image.fromarray(retina).rotate(4).save(tmp_path / "again.jpg")
-    twins = [Case(image=tmp_path / "first.png", split="train"), Case(image=tmp_path / "again.jpg", split="test")]
-    result = assign_splits([*twins, *make([("a", "1", "train"), ("a", "2", "val")])], seed=0)
-    assert [case.split for case in result] == [None, "test", "train", "val"]

@@ -28,6 +28,8 @@ def train_and_report(data: Path, recipe: Recipe, out: Path, *, folds: int | None
     for split in ("train", "val", "test"):
         counts = Counter(row.case.label or "rows" for row in rows if row.case.split == split)
         _say(f"  {split}: " + (", ".join(f"{count} {label}" for label, count in sorted(counts.items())) or "none"))
+    for case in (row.case for row in rows if row.case.split is None):
+        _say(f"  Left out, since its eye is also in val or test: {case.name}")
     if folds:
         _cross_validate(rows, recipe, out, folds)
     _train(rows, recipe, out)

@@ -90,8 +90,7 @@ def _given_sides(cases: list[Case], people: list[list[int]]) -> list[str | None]
     for person, found in zip(people, sides, strict=True):
         if len(found) > 1:
             members = [cases[index] for index in person]
-            patient = members[0].patient or ""
-            who = "one eye, by its vessels" if patient.startswith(INFERRED) else f'patient "{patient}"'
+            who = f'patient "{members[0].patient}"'
             by_side = {side: [case for case in members if case.split == side] for side in SHARES if side in found}
             leaks.append(f"{who}: " + "; ".join(f"{side} has {list_places(rows)}" for side, rows in by_side.items()))
     if leaks:

@@ -63,7 +63,7 @@ def _draw_errors(assessment: Assessment, predictor: Predictor) -> dict[int, byte
     rows = assessment.worst_errors(MOST_ERRORS)
     examinations = (examine_case(predictor, assessment.cases[row]) for row in rows)
     return {
-        row: encode_jpeg(draw_overlay(item)) if item.photograph else None
+        row: encode_jpeg(draw_overlay(item)) if item.photograph or item.scans else None
         for row, item in zip(rows, examinations, strict=True)
     }
 

@@ -28,7 +28,7 @@ from oculi.training.store import Store
 
 def train(rows: list[Row], recipe: Recipe, out: Path, *, callbacks: Sequence[lightning.Callback] = ()) -> ModelFolder:
     """Leave a model in `out/model`. Called again after an interruption, it carries on. `test` rows are never read."""
-    used = [row for row in rows if row.case.split != "test"]
+    used = [row for row in rows if row.case.split in ("train", "val")]
     for split in ("train", "val"):
         if not any(row.case.split == split for row in used):
             raise OculiError(f"There are too few patients to leave any for the '{split}' split.")

@@ -41,7 +41,7 @@ def _is_excluded(case: Case, source: DataSource) -> bool:
 
 def cross_validation(rows: list[Row], folds: int, *, seed: int) -> list[list[Row]]:
     """The rows of each fold. The held-out part is its `test`, so that it plays no part in choosing the weights."""
-    rows = [row for row in rows if row.case.split != "test"]
+    rows = [row for row in rows if row.case.split in ("train", "val")]
     result = []
     for cases in assign_folds([replace(row.case, split=None) for row in rows], folds, seed=seed):
         held_out = [replace(case, split="test" if case.split == "val" else "train") for case in cases]
