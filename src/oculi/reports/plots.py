@@ -112,4 +112,4 @@ def _finish(axes: Axes, across: str, up: str, *, floor: float = 0) -> None:
 
 
 def _short(label: str) -> str:
-    return textwrap.fill(label_words(label), 20, max_lines=2, placeholder="…")
+    return textwrap.fill(label_words(label).replace("_", " "), 20, max_lines=2, placeholder="…")
