@@ -3,7 +3,7 @@
 import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from oculi.inference.record import Record
 from oculi.reports.table import CsvWriter
@@ -12,6 +12,18 @@ from oculi.reports.wording import percent
 Item = TypeVar("Item")
 
 _STYLES = {"ok": "", "review": "yellow", "ungradable": "magenta", "error": "red"}
+
+
+class _CurrentStdout:
+    """A progress bar replaces sys.stdout to keep rows off its own line, so look it up at each use."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "rich_proxied_file":  # through which rich would write past the bar
+            raise AttributeError(name)
+        return getattr(sys.stdout, name)
+
+
+_STDOUT: Any = _CurrentStdout()
 
 
 def record_printer(style: str, classes: list[str]) -> Callable[[Record], None]:
@@ -26,7 +38,7 @@ def _table_printer(classes: list[str]) -> Callable[[Record], None]:
     """Rows appear as they come. The input is last and never cut short, since it identifies the patient."""
     from rich.console import Console
 
-    console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console = Console(file=_STDOUT, markup=False, highlight=False, emoji=False, soft_wrap=True)
     width = max(len(name) for name in [*classes, "Label"])
     console.print(f"{'Status':<10}  {'Label':<{width}}  Confidence  Input", style="bold")
 
@@ -54,5 +66,7 @@ def with_progress(items: Iterable[Item], description: str, count: Callable[[], i
     from rich.progress import MofNCompleteColumn, Progress
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=sys.stdout.isatty()) as bar:
+    with Progress(
+        *columns, console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=sys.stdout.isatty()
+    ) as bar:
         yield from bar.track(items, total=count(), description=description)

@@ -86,7 +86,8 @@ def command(
         return sum(1 for _ in _find(inputs, volume, paired=predictor.takes_volume))
 
     show, all_read = record_printer(style, predictor.info.classes), True
-    for record in with_progress(records, "Reading", count):
+    is_watched = style != Format.table and sys.stdout.isatty()  # a bar would run into the lines of data
+    for record in records if is_watched else with_progress(records, "Reading", count):
         show(record)
         all_read &= record.status != "error"
     if out:
