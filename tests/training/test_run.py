@@ -151,8 +151,8 @@ def test_every_unreadable_file_is_named_before_training(manifest, tmp_path):
 
 
 def test_fine_tuning_maps_classes_by_name_and_keeps_their_cautions():
-    recipe, classes = resolve_recipe(None, {}), ["atrophy", "pseudopapilledema", "edema"]
+    recipe, classes = resolve_recipe(None, {}), ["atrophy", "Pseudopapilledema", "edema"]
     network, parent = starting_network(recipe, classes).eval(), load_network(open_model("disc-edema"))
     image = torch.randn(1, 3, 128, 128)
     torch.testing.assert_close(network(image).logits[0, 1:], parent(image).logits[0, [2, 1]])
-    assert list(policy_for(recipe, classes).always_review) == ["pseudopapilledema"]
+    assert list(policy_for(recipe, classes).always_review) == ["Pseudopapilledema"]
