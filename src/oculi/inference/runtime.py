@@ -29,6 +29,8 @@ def open_network(model: ModelFolder, *, threads: int = 1) -> Network:
     options.intra_op_num_threads = threads
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    if model.info.parameters > 20e6:  # repacking that many weights costs more than it saves on a few cases
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     available = onnxruntime.get_available_providers()
     providers = [name for name in ("CUDAExecutionProvider", "CPUExecutionProvider") if name in available]
     with ThreadPoolExecutor(1) as pool:
