@@ -12,7 +12,7 @@ from oculi.errors import OculiError
 
 SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}
 INFERRED = "inferred-"
-"""Begins each patient id that `infer_patients` makes up."""
+"""Begins each patient id that is made up for a case with none."""
 
 Labels = Counter[str | None]
 
@@ -46,11 +46,6 @@ def assign_folds(cases: list[Case], folds: int, *, seed: int) -> list[list[Case]
         return "test" if number not in dealt else "val" if dealt[number] == fold else "train"
 
     return [_with_splits(cases, people, [side(n, fold) for n in range(len(people))]) for fold in range(folds)]
-
-
-def infer_patients(cases: list[Case]) -> list[Case]:
-    """Fill in each missing patient: pictures of one eye get one id, and every other case an id of its own."""
-    return _identify(cases)[0]
 
 
 def _identify(cases: list[Case]) -> tuple[list[Case], list[list[int]]]:

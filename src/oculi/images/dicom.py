@@ -2,10 +2,11 @@
 
 import io
 import warnings
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pydicom
+from numpy.typing import NDArray
 from PIL import Image
 from pydicom.encaps import get_frame
 from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
@@ -39,7 +40,7 @@ def decode_dicom(file: BinaryIO, *, short_side: int | None) -> tuple[Pixels, tup
     """Decode a single-frame object of any SOP class. Return its pixels, which `short_side` may reduce, and size."""
     dataset = read_dataset(file)
     check_size(dataset.Columns, dataset.Rows)
-    frames = int(dataset.get("NumberOfFrames") or 1)
+    frames = number_of_frames(dataset)
     if frames > 1:
         raise UnreadableError(f"This DICOM file holds {frames} frames: it is a volume or series, not a photograph")
     try:
@@ -47,12 +48,21 @@ def decode_dicom(file: BinaryIO, *, short_side: int | None) -> tuple[Pixels, tup
         array = pixel_array(dataset) if reduced is None else reduced  # both turn YBR into RGB
     except (RuntimeError, ValueError, OSError):
         raise UnreadableError(describe_decoding_failure(dataset)) from None
+    return to_rgb(as_displayed(array, dataset)), (dataset.Columns, dataset.Rows)
+
+
+def number_of_frames(dataset: pydicom.Dataset) -> int:
+    return int(dataset.get("NumberOfFrames") or 1)
+
+
+def as_displayed(frame: NDArray[Any], dataset: pydicom.Dataset) -> NDArray[Any]:
+    """Look up a palette's colours, and invert MONOCHROME1."""
     if dataset.PhotometricInterpretation == "PALETTE COLOR":
-        array = apply_color_lut(array, dataset)
-    elif dataset.PhotometricInterpretation == "MONOCHROME1":
+        return apply_color_lut(frame, dataset)
+    if dataset.PhotometricInterpretation == "MONOCHROME1":
         white = -1 if dataset.PixelRepresentation else 2**dataset.BitsStored - 1
-        array = np.subtract(white, array, dtype=array.dtype)
-    return to_rgb(array), (dataset.Columns, dataset.Rows)
+        return np.subtract(white, frame, dtype=frame.dtype)
+    return frame
 
 
 def _decode_reduced(dataset: pydicom.Dataset, short_side: int) -> Pixels | None:

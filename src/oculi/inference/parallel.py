@@ -11,11 +11,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-def map_in_order(
-    work: Callable[[Item], Result], items: Iterable[Item], *, workers: int | None = None
-) -> Iterator[Result]:
+def map_in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """Threads suffice: decoders, OpenCV and ONNX Runtime all release the interpreter lock."""
-    workers = workers or min(usable_cores(), 16)
+    workers = min(usable_cores(), 16)
     pending: deque[Future[Result]] = deque()
     with ThreadPoolExecutor(workers) as pool:
         for item in items:

@@ -23,10 +23,10 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def open_network(model: ModelFolder, *, threads: int = 1) -> Network:
+def open_network(model: ModelFolder) -> Network:
     """Load a model's graph. The result may be called from several threads at once."""
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
+    options.intra_op_num_threads = 1
     options.log_severity_level = 3
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     if model.info.parameters > 20e6:  # repacking that many weights costs more than it saves on a few cases

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from oculi.errors import OculiError
 from oculi.networks.mod_net import MODNet
 from oculi.networks.residual_branch import ResidualBranch
+from oculi.networks.transfer import start_additions_as_identity
 
 DONORS = {(3, 4, 6, 3): "resnet34.a1_in1k", (2, 2, 2, 2): "resnet18.a1_in1k"}
 _PARTS = {"first": ("conv1", "bn1"), "second": ("conv2", "bn2"), "shortcut": ("downsample.0", "downsample.1")}
@@ -16,9 +17,7 @@ _PARTS = {"first": ("conv1", "bn1"), "second": ("conv2", "bn2"), "shortcut": ("d
 
 def load_resnet(network: MODNet, file: Path | None = None) -> None:
     """Copy a ResNet into each branch, from a safetensors file or a download, and start the rest as the identity."""
-    for module in network.modules():
-        if callable(start := getattr(module, "start_as_identity", None)):
-            start()
+    start_additions_as_identity(network)
     weights = None
     for name, branch in network.branches.items():
         assert isinstance(branch, ResidualBranch)

@@ -12,9 +12,7 @@ MOBILENET = "mobilenetv2_100.ra_in1k"
 def load_mobilenet(network: nn.Module) -> None:
     """Copy MobileNetV2's stem and residual blocks in order, and start every added block as the identity."""
     donor = timm.create_model(MOBILENET, pretrained=True)
-    for module in network.modules():
-        if callable(start := getattr(module, "start_as_identity", None)):
-            start()
+    start_additions_as_identity(network)
     own = _layers(network)[:2]
     for block in network.modules():
         if isinstance(block, InvertedResidual):
@@ -23,6 +21,13 @@ def load_mobilenet(network: nn.Module) -> None:
         if target.weight.shape != source.weight.shape:
             raise OculiError('ImageNet weights fit WHA-Net only with the option plan = "mobilenet".')
         target.load_state_dict(source.state_dict())
+
+
+def start_additions_as_identity(network: nn.Module) -> None:
+    """Keep the blocks that a donor lacks from disturbing its weights."""
+    for module in network.modules():
+        if callable(start := getattr(module, "start_as_identity", None)):
+            start()
 
 
 def _layers(module: nn.Module) -> list[nn.Conv2d | nn.BatchNorm2d]:

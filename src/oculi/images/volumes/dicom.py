@@ -5,13 +5,12 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
 import pydicom
 from numpy.typing import NDArray
-from pydicom.pixels import apply_color_lut, iter_pixels
+from pydicom.pixels import iter_pixels
 
 from oculi.errors import UnreadableError
-from oculi.images.dicom import describe_decoding_failure, read_dataset
+from oculi.images.dicom import as_displayed, describe_decoding_failure, number_of_frames, read_dataset
 from oculi.images.identity import Identity, parse_eye
 from oculi.images.volumes.folder import in_order
 from oculi.images.volumes.stack import Size, Stack, measure, of_one_eye
@@ -19,12 +18,12 @@ from oculi.images.volumes.stack import Size, Stack, measure, of_one_eye
 
 def count_frames(file: BinaryIO) -> int:
     file.seek(0)
-    return _frames(pydicom.dcmread(file, stop_before_pixels=True))
+    return number_of_frames(pydicom.dcmread(file, stop_before_pixels=True))
 
 
 def open_dicom(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
     dataset = read_dataset(file)
-    count = len(_measure(_frames(dataset), dataset))
+    count = len(_measure(number_of_frames(dataset), dataset))
     identity = Identity.from_dicom(dataset)
     groups = dataset.get("PerFrameFunctionalGroupsSequence") or [None] * count
     shared = (dataset.get("SharedFunctionalGroupsSequence") or [None])[0]
@@ -50,7 +49,9 @@ def open_series(files: list[Path], eye: str | None) -> Stack:
     for dataset in tags.values():
         patient = patient.join(Identity(patient=Identity.from_dicom(dataset).patient), ("One B-scan", "another"))
     eye, files = of_one_eye([(Identity.from_dicom(tags[path]).eye, path) for path in files], eye)
-    if len({tags[path].get("SeriesInstanceUID") for path in files}) > 1 or any(_frames(tags[p]) > 1 for p in files):
+    if len({tags[path].get("SeriesInstanceUID") for path in files}) > 1 or any(
+        number_of_frames(tags[p]) > 1 for p in files
+    ):
         raise UnreadableError("The folder holds several DICOM series or volumes: give one of them")
     if any(tags[path].get("InstanceNumber") is None for path in files):
         raise UnreadableError("The B-scans' order is unclear: their DICOM files have no Instance Number")
@@ -67,10 +68,6 @@ def open_series(files: list[Path], eye: str | None) -> Stack:
     return Stack(numbers, decode, Identity(eye, patient.patient))
 
 
-def _frames(dataset: pydicom.Dataset) -> int:
-    return int(dataset.get("NumberOfFrames") or 1)
-
-
 def _measure(count: int, dataset: pydicom.Dataset) -> range:
     return measure(count, dataset.Rows, dataset.Columns, itemsize=dataset.BitsAllocated // 8 * dataset.SamplesPerPixel)
 
@@ -80,10 +77,6 @@ def _decode(file: BinaryIO, dataset: pydicom.Dataset, frames: list[int]) -> Iter
     source = dataset if dataset.file_meta.TransferSyntaxUID.is_deflated else file
     try:
         for frame in iter_pixels(source, indices=frames):
-            if dataset.PhotometricInterpretation == "PALETTE COLOR":
-                frame = apply_color_lut(frame, dataset)
-            elif dataset.PhotometricInterpretation == "MONOCHROME1":
-                frame = (-1 if dataset.PixelRepresentation else 2**dataset.BitsStored - 1) - frame
-            yield np.asarray(frame)
+            yield as_displayed(frame, dataset)
     except (RuntimeError, ValueError):
         raise UnreadableError(describe_decoding_failure(dataset)) from None
