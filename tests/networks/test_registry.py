@@ -72,3 +72,11 @@ def test_a_borrowed_networks_map_is_hottest_where_the_evidence_is(name):
     change = (maps[1] - maps[0]).abs().sum(0)
     row, column = divmod(int(change.argmax()), len(change))
     assert row < len(change) / 2 <= column
+
+
+def test_frozen_layer_groups_of_a_timm_network_do_not_learn():
+    network = build_network("test_vit", classes=3, size=32, options={"frozen": 3})
+    fixed = {name.split(".")[1:3][-1] for name, item in network.named_parameters() if not item.requires_grad}
+    assert fixed == {"cls_token", "pos_embed", "proj", "0", "1"}
+    everything = build_network("test_vit", classes=3, size=32, options={"frozen": 99})
+    assert everything.body.head.weight.requires_grad

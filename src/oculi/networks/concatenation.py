@@ -1,23 +1,20 @@
 """MOD-Net's baseline and peers: a timm network for each modality, their features side by side."""
 
-from typing import Any
-
 import timm
 from torch import Tensor, nn
 
 from oculi.errors import OculiError
 from oculi.networks.mod_net import PairedNetwork
+from oculi.networks.timm_classifier import create_timm_network
 
 
 class TimmBranch(nn.Module):
     def __init__(self, name: str, shape: tuple[int, ...], *, pretrained: bool) -> None:
         super().__init__()
-        config = timm.models.get_pretrained_cfg(name)
-        sized: dict[str, Any] = {"img_size": shape[1:]} if config and config.fixed_input_size else {}
-        self.body = timm.create_model(
-            name, pretrained=pretrained, in_chans=shape[0], features_only=True, out_indices=(-1,), **sized
+        self.body = create_timm_network(
+            name, shape[1:], pretrained=pretrained, in_chans=shape[0], features_only=True, out_indices=(-1,)
         )
-        self.channels: int = self.body.feature_info.channels()[-1]  # type: ignore[union-attr,operator]
+        self.channels: int = self.body.feature_info.channels()[-1]
 
     def forward(self, pixels: Tensor) -> Tensor:
         features = self.body(pixels)[-1]

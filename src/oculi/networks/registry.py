@@ -3,6 +3,7 @@
 import difflib
 import inspect
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -45,18 +46,15 @@ def build_network(
     """
     if weights and name != "mod-net":
         raise OculiError("Only mod-net starts from a file of ResNet weights. To fine-tune a model, use --from.")
-    if name not in ARCHITECTURES:
-        if options:
-            raise OculiError(f"{name} takes no options.")
-        return _borrowed_network(name, classes=classes, size=size, pretrained=pretrained)
-    accepted = inspect.signature(ARCHITECTURES[name]).parameters
+    build = ARCHITECTURES.get(name) or _borrowed_network(name)
+    accepted = inspect.signature(build).parameters
     volume = volume or ScanPreprocessing()
     known = {"classes": classes, "size": size, "scans": volume.shape, "branches": volume.branches}
     shape = {key: value for key, value in (known | {"pretrained": pretrained}).items() if key in accepted}
     valid = [key for key in accepted if key not in shape]
     if unknown := [key for key in options if key not in valid]:
         raise OculiError(f"{name} has no option '{unknown[0]}'. It has: {', '.join(valid) or 'none'}.")
-    network = ARCHITECTURES[name](**shape, **options)
+    network = build(**shape, **options)
     if isinstance(network, MODNet) and (pretrained or weights):
         load_resnet(network, weights)
     elif pretrained and "pretrained" not in accepted:
@@ -64,11 +62,11 @@ def build_network(
     return network
 
 
-def _borrowed_network(name: str, *, classes: int, size: int, pretrained: bool) -> nn.Module:
+def _borrowed_network(name: str) -> Callable[..., nn.Module]:
     if name in SHUFFLENETS:
-        return ShuffleNet(name, classes=classes, pretrained=pretrained)
+        return partial(ShuffleNet, name)
     if timm.is_model(name):
-        return TimmClassifier(name, classes=classes, size=size, pretrained=pretrained)
+        return partial(TimmClassifier, name)
     similar = difflib.get_close_matches(name, [*ARCHITECTURES, *SHUFFLENETS, *timm.list_models()])
     hint = f" Did you mean {' or '.join(similar)}?" if similar else ""
     raise OculiError(f"No architecture '{name}'. Choose {', '.join(ARCHITECTURES)} or a timm network.{hint}")

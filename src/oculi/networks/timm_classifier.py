@@ -11,14 +11,25 @@ from oculi.networks.classifier import Diagnosis, PooledHead
 SHUFFLENETS = tuple(torchvision.models.list_models(torchvision.models, include="shufflenet*"))
 
 
-class TimmClassifier(nn.Module):
-    """Keeps the network's own head. Its maps apply that head to each place, which is Grad-CAM for a linear one."""
+def create_timm_network(name: str, size: int | tuple[int, ...], **options: Any) -> Any:
+    """Only networks that are built for one input size take it as an option."""
+    config = timm.models.get_pretrained_cfg(name)
+    return timm.create_model(name, **options, **({"img_size": size} if config and config.fixed_input_size else {}))
 
-    def __init__(self, name: str, *, classes: int, size: int, pretrained: bool) -> None:
+
+class TimmClassifier(nn.Module):
+    """Keeps the network's own head. Its maps apply that head to each place, which is Grad-CAM for a linear one.
+
+    The first `frozen` of timm's layer groups do not learn. The stem is one, and each block another.
+    """
+
+    def __init__(self, name: str, *, classes: int, size: int, pretrained: bool, frozen: int = 0) -> None:
         super().__init__()
-        config = timm.models.get_pretrained_cfg(name)
-        sized: dict[str, Any] = {"img_size": size} if config and config.fixed_input_size else {}
-        self.body: Any = timm.create_model(name, pretrained=pretrained, num_classes=classes, **sized)
+        self.body = create_timm_network(name, size, pretrained=pretrained, num_classes=classes)
+        if frozen:
+            groups = timm.models.group_parameters(self.body, self.body.group_matcher(), reverse=True)
+            for key, parameter in self.body.named_parameters():
+                parameter.requires_grad_(groups[key] >= min(frozen, max(groups.values())))
 
     def forward(self, image: Tensor) -> Diagnosis:
         features = self.body.forward_features(image)
