@@ -58,7 +58,7 @@ def latency(bench: Bench) -> list[Result]:
 
 
 def training(bench: Bench) -> list[Result]:
-    data, steps, trials = disc_crops(bench), bench.count(5), []
+    data, steps, trials = disc_crops(bench), bench.count(10), []
     for role in ("oculi", "plain"):
         worker = bench.worker("trainers", role, data, bench.folder() / "run", BATCH)
         worker.do(bench.count(3))

@@ -5,7 +5,7 @@ import csv
 import logging
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,14 @@ import lightning
 import torch
 from lightning.pytorch.callbacks import ModelCheckpoint
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 
 from oculi.errors import OculiError
 from oculi.inference.runtime import usable_cores
+from oculi.training.fast_wavelet import use_fast_wavelets
+from oculi.training.halves import Halves, gains_by_halving
 from oculi.training.run_folder import CHECKPOINT, HISTORY
-from oculi.training.sampling import Draws, TrainingSamples, ValidationSamples
+from oculi.training.sampling import Draws, ThreadedLoader, TrainingSamples, ValidationSamples
 from oculi.training.task import Batch, Sample, Task
 
 CHECKPOINT_VERSION = 1
@@ -33,9 +35,10 @@ class Learner(lightning.LightningModule):
     def __init__(self, network: nn.Module, task: Task) -> None:
         super().__init__()
         self.task, self.schedule = task, task.recipe.schedule
-        self.network = network.train().to(memory_format=torch.channels_last)
+        self.network = copy.deepcopy(network).train().to(memory_format=torch.channels_last)
         self.average = copy.deepcopy(self.network).requires_grad_(False)
         self.best = copy.deepcopy(self.average)
+        self.halves: Halves | None = None
         self.history: list[Epoch] = []
         self.totals = torch.zeros(5)  # training loss and count; validation loss, correct answers and count
 
@@ -48,16 +51,18 @@ class Learner(lightning.LightningModule):
         processes, batch_size = self.trainer.world_size, self.schedule.batch_size
         draws = Draws(self.steps_per_epoch * batch_size * processes, rank=self.global_rank, processes=processes)
         draws.set_epoch(len(self.history))
-        return DataLoader(TrainingSamples(self.task), batch_size, sampler=draws, num_workers=self._workers())
+        return self._batches(TrainingSamples(self.task), draws)
 
     def val_dataloader(self) -> DataLoader[Sample]:
         samples = ValidationSamples(self.task, augmented=int(self.task.recipe.augmentation == "robust"))
         share = range(self.global_rank, len(samples), self.trainer.world_size)
-        return DataLoader(samples, self.schedule.batch_size, sampler=share, num_workers=self._workers())
+        return self._batches(samples, share)
 
-    def _workers(self) -> int:
-        """On a CPU the network needs every core itself."""
-        return 0 if self.device.type == "cpu" else min(usable_cores() // self.trainer.num_devices, 12)
+    def _batches(self, samples: Dataset[Sample], order: Iterable[int]) -> DataLoader[Sample]:
+        if self.device.type == "cpu":
+            return ThreadedLoader(samples, self.schedule.batch_size, sampler=order)
+        workers = min(usable_cores() // self.trainer.num_devices, 12)
+        return DataLoader(samples, self.schedule.batch_size, sampler=order, num_workers=workers)
 
     def on_after_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:
         last = torch.channels_last
@@ -79,23 +84,36 @@ class Learner(lightning.LightningModule):
 
         return [optimizer], [{"scheduler": torch.optim.lr_scheduler.LambdaLR(optimizer, rate), "interval": "step"}]
 
+    def on_train_start(self) -> None:
+        pairs = zip(self.average.state_dict().values(), self.network.state_dict().values(), strict=True)
+        self.averaged = [(mean, value) for mean, value in pairs if mean.is_floating_point()]
+        if self.device.type == "cpu":
+            use_fast_wavelets(self)
+            if self.trainer.world_size == 1 and gains_by_halving(self.task.recipe):
+                self.halves = Halves(self.network, self.task)
+
     def on_train_epoch_start(self) -> None:
         torch.manual_seed(self.task.recipe.seed + 1000 * self.current_epoch + self.global_rank)
         self.totals = torch.zeros(5, device=self.device)
 
     def training_step(self, batch: Batch) -> Tensor:
-        loss = self.task.score(self.network, batch)[0].mean()
+        loss = self.halves.differentiate(batch) if self.halves else self.task.score(self.network, batch)[0].mean()
         self.totals[0] += loss.detach()
         self.totals[1] += 1
         return loss
+
+    def backward(self, loss: Tensor, *args: Any, **kwargs: Any) -> None:
+        if self.halves:
+            self.halves.set_gradients()
+        else:
+            super().backward(loss, *args, **kwargs)
 
     @torch.no_grad()
     def on_train_batch_end(self, *_: Any) -> None:
         span = self.schedule.averaging * self.schedule.epochs * self.steps_per_epoch
         share = 1 / max(min(span, self.global_step / 5), 1)
-        for mean, value in zip(self.average.state_dict().values(), self.network.state_dict().values(), strict=True):
-            if mean.is_floating_point():
-                mean.lerp_(value, share)
+        for mean, value in self.averaged:
+            mean.lerp_(value, share)
 
     def validation_step(self, batch: Batch) -> None:
         losses, correct = self.task.score(self.average, batch)
@@ -130,10 +148,14 @@ def fit(network: nn.Module, task: Task, run: Path, callbacks: Sequence[lightning
         logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="lightning")
-            trainer = _trainer(task, run, callbacks)
-            trainer.fit(Learner(network, task), ckpt_path=path if history else None, weights_only=True)
+            trainer, learner = _trainer(task, run, callbacks), Learner(network, task)
+            try:
+                trainer.fit(learner, ckpt_path=path if history else None, weights_only=True)
+            finally:
+                if learner.halves:
+                    learner.halves.close()
     history, best = _read_checkpoint(path)  # the one thing that every process's work ends up in
-    network.cpu().load_state_dict(best)
+    network.to(memory_format=torch.channels_last).load_state_dict(best)
     with (run / HISTORY).open("w", encoding="utf-8", newline="") as file:
         csv.writer(file).writerows([history[0], *(epoch.values() for epoch in history)])
     return history

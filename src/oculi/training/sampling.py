@@ -1,10 +1,12 @@
 """Batches that depend only on the seed and the epoch, so that a resumed run sees what the whole run would."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from torch.utils.data import Dataset, Sampler
+from torch.utils.data import DataLoader, Dataset, Sampler
 
+from oculi.inference.parallel import map_in_order
 from oculi.training.task import Sample, Task
 
 
@@ -23,6 +25,14 @@ class Draws(Sampler[int]):
     def __iter__(self) -> Iterator[int]:
         start = self.epoch * self.per_epoch
         return iter(range(start + self.rank, start + self.per_epoch, self.processes))
+
+
+class ThreadedLoader(DataLoader[Sample]):
+    """Makes batches ahead on threads, which take up what time the network leaves on a CPU."""
+
+    def __iter__(self) -> Any:
+        assert self.batch_sampler
+        return map_in_order(lambda batch: self.collate_fn([self.dataset[index] for index in batch]), self.batch_sampler)
 
 
 class TrainingSamples(Dataset[Sample]):

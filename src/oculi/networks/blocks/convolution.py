@@ -20,4 +20,4 @@ class ConvNorm(nn.Sequential):
         self.conv = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
         self.norm = nn.BatchNorm2d(outputs)
         if activation:
-            self.activation = activation(inplace=True)
+            self.activation = activation()

@@ -37,8 +37,11 @@ class WaveletConvolution(nn.Module):
     def forward(self, features: Tensor) -> Tensor:
         return self.base(features) + self._reconstruct(features, level=0)  # equations 5 and 7
 
+    def filter_bands(self, low: Tensor, level: int) -> Tensor:
+        return inverse_haar_transform(self.band_filters[level](haar_transform(low)))  # equations 3, 4 and 6
+
     def _reconstruct(self, low: Tensor, level: int) -> Tensor:
-        result = inverse_haar_transform(self.band_filters[level](haar_transform(low)))  # equations 3, 4 and 6
+        result = self.filter_bands(low, level)
         if level + 1 == len(self.band_filters):
             return result
         # LL is twice a 2 x 2 mean, and what is added to it comes back halved and repeated. The factors cancel.

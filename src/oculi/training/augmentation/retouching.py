@@ -13,7 +13,7 @@ from oculi.training.augmentation.camera import to_pixels
 def radial_weight(size: int, disc: Disc, inner: float, outer: float) -> Floats:
     """1 within `inner` diameters of the disc's centre, falling to 0 at `outer`: (size, size, 3)."""
     steps = np.arange(size, dtype=np.float32) + 0.5
-    radius = np.hypot((steps[None] - disc.cx) / disc.width, (steps[:, None] - disc.cy) / disc.height)
+    radius = np.sqrt(((steps[None] - disc.cx) / disc.width) ** 2 + ((steps[:, None] - disc.cy) / disc.height) ** 2)
     return cv2.merge([((outer - radius) / (outer - inner)).clip(0, 1)] * 3)
 
 
