@@ -3,15 +3,12 @@
 import re
 import unicodedata
 
+from oculi.images import identity
+
 _EMPTY = {"", "n/a", "na", "nan", "null", "#n/a", "?", "#ref!", "#value!", "#name?", "#div/0!"}
 _UNKNOWN = _EMPTY | {"-", "--", "\u2013", "\u2014", "none", "unknown", "missing"}
 """These may be classes, so they are empty in every column but the label."""
 
-_EYES = {
-    **dict.fromkeys(("od", "r", "re", "rt", "right", "righteye"), "OD"),
-    **dict.fromkeys(("os", "l", "le", "lt", "left", "lefteye", "oi", "oe", "og"), "OS"),
-    **dict.fromkeys(("ou", "both"), None),
-}
 SPLIT_NAMES = {
     **dict.fromkeys(("train", "training", "trainset", "trainingset"), "train"),
     **dict.fromkeys(("val", "valid", "validation", "validate", "dev", "valset", "validationset"), "val"),
@@ -22,6 +19,11 @@ SPLIT_NAMES = {
 def bare(text: str) -> str:
     """Letters and digits only, in lower case."""
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", text).casefold())
+
+
+def plain_label(name: str) -> str:
+    """Alike for "No swelling" and `no_swelling`. A hyphen between words is a gap, but a sign in "RAPD-"."""
+    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", " ", name.strip().casefold())
 
 
 def is_unknown(cell: str) -> bool:
@@ -43,9 +45,9 @@ def parse_patient(cell: str) -> str | None:
 
 
 def parse_eye(cell: str) -> str | None:
-    if not is_unknown(cell) and bare(cell) not in _EYES:
+    if not is_unknown(cell) and not identity.name_eye(bare(cell)):
         raise ValueError("is not OD, OS, right or left")
-    return _EYES.get(bare(cell))
+    return identity.parse_eye(bare(cell))
 
 
 def parse_split(cell: str) -> str | None:

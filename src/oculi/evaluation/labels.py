@@ -1,8 +1,8 @@
 """Match the data's labels to a model's classes, by name."""
 
-import re
 from collections.abc import Iterable
 
+from oculi.datasets.cells import plain_label
 from oculi.errors import OculiError
 
 
@@ -40,13 +40,8 @@ def order_classes(classes: list[str], order: str | None) -> list[str]:
 
 
 def _find(label: str, classes: list[str]) -> str | None:
-    alike = [label] if label in classes else [name for name in classes if _plain(name) == _plain(label)]
+    alike = [label] if label in classes else [name for name in classes if plain_label(name) == plain_label(label)]
     return alike[0] if len(alike) == 1 else None
-
-
-def _plain(name: str) -> str:
-    """A hyphen between words is a gap. At either end it is a sign, as in "RAPD-"."""
-    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", " ", name.strip().casefold())
 
 
 def _listed(names: list[str]) -> str:

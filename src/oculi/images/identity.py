@@ -1,5 +1,6 @@
 """Whose eye a file shows, so that two files are never read as one case when they disagree."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,13 +9,22 @@ import numpy as np
 from oculi.errors import UnreadableError
 from oculi.images.photograph import Source, _open, is_dicom
 
-_EYES = {"OD": "OD", "R": "OD", "RE": "OD", "RIGHT": "OD", "OS": "OS", "L": "OS", "LE": "OS", "LEFT": "OS", "OI": "OS"}
+_EYES = {
+    **dict.fromkeys(("od", "r", "re", "rt", "right", "righteye"), "OD"),
+    **dict.fromkeys(("os", "l", "le", "lt", "left", "lefteye", "oi", "oe", "og"), "OS"),
+    **dict.fromkeys(("ou", "b", "both"), "OU"),
+}
 SIDES = {"OD": "right", "OS": "left"}
+
+
+def name_eye(text: object) -> str | None:
+    """`OD`, `OS`, `OU` for both, or None for other words."""
+    return _EYES.get(re.sub(r"[\W_]", "", str(text).casefold()))
 
 
 def parse_eye(text: object) -> str | None:
     """`OD`, `OS`, or None for anything that names no one side."""
-    return _EYES.get(str(text).strip().upper())
+    return eye if (eye := name_eye(text)) in SIDES else None
 
 
 @dataclass(frozen=True)

@@ -14,12 +14,13 @@ from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR
 
 import oculi.images.dicom  # noqa: F401  (keeps pydicom from quoting values in warnings)
 from oculi.errors import UnreadableError
+from oculi.images.identity import name_eye
 from oculi.inference.predictor import Examination
 from oculi.pacs.uids import digest, is_ours
 
 MANUFACTURER = "Oculi"
 EYE_WORDS = {"R": "right eye", "L": "left eye", "B": "both eyes", "": "eye not stated"}
-_EYES = {"R": "R", "OD": "R", "RIGHT": "R", "L": "L", "OS": "L", "LEFT": "L", "B": "B", "OU": "B"}
+_LATERALITIES = {"OD": "R", "OS": "L", "OU": "B"}
 
 _UIDS = ("SOPClassUID", "SOPInstanceUID", "StudyInstanceUID", "SeriesInstanceUID")
 _ALWAYS_WRITTEN = (
@@ -131,7 +132,7 @@ def _eye(header: Dataset) -> str:
     stated = [header.get("ImageLaterality"), header.get("Laterality")]
     for group in header.get("SharedFunctionalGroupsSequence") or ():
         stated += [anatomy.get("FrameLaterality") for anatomy in group.get("FrameAnatomySequence") or ()]
-    eyes = {_EYES.get(str(value).strip().upper(), "") for value in stated} - {""}
+    eyes = {_LATERALITIES[eye] for eye in map(name_eye, stated) if eye}
     return eyes.pop() if len(eyes) == 1 else ""
 
 

@@ -22,13 +22,14 @@ RUN, CHECKPOINT, CACHE, MODEL, SPLITS, HISTORY = (
 
 def claim(out: Path, recipe: Recipe, rows: list[Row]) -> None:
     """Accept a new folder, an unfinished run of the same recipe and data, or a run that never got going."""
-    run = {"format_version": FORMAT_VERSION, "recipe": recipe.model_dump(mode="json"), "data": _digest(rows)}
+    digest = _digest(rows)
+    run = {"format_version": FORMAT_VERSION, "recipe": recipe.model_dump(mode="json"), "data": digest}
     if (out / MODEL).exists():
         raise OculiError(f"{out} already holds a finished run. Choose another folder.")
     if not (out / RUN).exists():
         if out.exists() and any(not path.name.startswith(".") for path in out.iterdir()):
             raise OculiError(f"{out} is not empty. Choose another folder.")
-    elif difference := _difference(json.loads((out / RUN).read_bytes()), recipe, _digest(rows)):
+    elif difference := _difference(json.loads((out / RUN).read_bytes()), recipe, digest):
         if any(out.rglob(CHECKPOINT)):
             raise OculiError(f"{out} holds an unfinished run with {difference}. Choose another folder.")
         shutil.rmtree(out / CACHE, ignore_errors=True)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from torch import nn
 
+from oculi.datasets.cells import plain_label
 from oculi.inference.model_folder import DEFAULT_MODEL, Policy, open_model
 from oculi.networks.registry import build_network
 from oculi.training.export import load_network
@@ -25,9 +26,9 @@ def starting_network(recipe: Recipe, classes: list[str]) -> nn.Module:
     wider = build(classes=len(classes) + 1).state_dict()
     for name in weights.keys() & inherited.keys():
         if wider[name].shape != weights[name].shape:
-            rows = {_plain(label): row for label, row in zip(parent.info.classes, inherited[name], strict=True)}
+            rows = {plain_label(label): row for label, row in zip(parent.info.classes, inherited[name], strict=True)}
             for row, label in enumerate(classes):
-                weights[name][row] = rows.get(_plain(label), 0)
+                weights[name][row] = rows.get(plain_label(label), 0)
         elif inherited[name].shape == weights[name].shape:  # position biases differ at another input size
             weights[name].copy_(inherited[name])
     return network
@@ -40,13 +41,10 @@ def policy_for(recipe: Recipe, classes: list[str]) -> Policy:
     if not classes:
         return Policy()
     policy = open_model(recipe.start_from or DEFAULT_MODEL).info.policy
-    own = {_plain(label): label for label in classes}
+    own = {plain_label(label): label for label in classes}
     return Policy(
-        urgent=[own[name] for name in map(_plain, policy.urgent) if name in own],
-        always_review={own[_plain(name)]: why for name, why in policy.always_review.items() if _plain(name) in own},
+        urgent=[own[name] for name in map(plain_label, policy.urgent) if name in own],
+        always_review={
+            own[plain_label(name)]: why for name, why in policy.always_review.items() if plain_label(name) in own
+        },
     )
-
-
-def _plain(label: str) -> str:
-    """A folder named "No swelling" holds the class `no_swelling`."""
-    return label.casefold().replace(" ", "_").replace("-", "_")

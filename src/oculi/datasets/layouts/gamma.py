@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from oculi.datasets.layouts.search import numbered, read_sheets
+from oculi.datasets.layouts.search import numbered, read_labels
 from oculi.datasets.manifest import Case
 from oculi.errors import OculiError
 
@@ -16,7 +16,7 @@ def read_gamma(folders: list[Path]) -> list[Case]:
     cases = []
     for images in (folder for folder in folders if folder.name.lower() == "multi-modality_images"):
         part = images.parent
-        rows = read_sheets([part], ("data", *GRADES))
+        rows = read_labels([part], ("data", *GRADES))
         split = SPLITS.get(part.resolve().name.lower())
         for number, folder in numbered(images).items():
             if rows and number not in rows:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from oculi.datasets.layouts.search import numbered, read_sheets
+from oculi.datasets.layouts.search import numbered, read_labels
 from oculi.datasets.manifest import Case
 from oculi.errors import OculiError
 
@@ -21,7 +21,7 @@ def read_octa500(folders: list[Path]) -> list[Case]:
     volumes = angiograms or oct_scans
     if not volumes:
         return []
-    rows = read_sheets(folders, ("id", "disease"))
+    rows = read_labels(folders, ("id", "disease"))
     cases = []
     for number, (volume, field) in sorted(volumes.items()):
         if rows and number not in rows:

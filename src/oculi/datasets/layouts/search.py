@@ -1,12 +1,12 @@
 """Finding the folders and label sheets of a download, at a cost that does not grow with the pictures in it."""
 
 import os
-import warnings
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
+from oculi.datasets.sheets import read_sheets
 from oculi.errors import OculiError
 
 DEEPEST, MOST_FOLDERS, MOST_ENTRIES = 4, 400, 200
@@ -35,7 +35,7 @@ def numbered(folder: Path) -> dict[int, Path]:
     return dict(sorted((int(path.stem), path) for path in folder.iterdir() if path.stem.isdecimal()))
 
 
-def read_sheets(folders: Iterable[Path], columns: tuple[str, ...]) -> dict[int, dict[str, str]]:
+def read_labels(folders: Iterable[Path], columns: tuple[str, ...]) -> dict[int, dict[str, str]]:
     """The rows of every sheet in `folders` that has these columns, by the number in the first of them."""
     rows: dict[int, dict[str, str]] = {}
     for path in (path for folder in folders for path in sorted(folder.glob("[!.~]*.xlsx"))):
@@ -48,18 +48,6 @@ def read_sheets(folders: Iterable[Path], columns: tuple[str, ...]) -> dict[int, 
 
 
 def _rows(path: Path, columns: tuple[str, ...]) -> Iterator[tuple[int, dict[str, str]]]:
-    import openpyxl  # slow to import, and most folders are neither data set
-
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(path, data_only=True)
-    except Exception as error:  # zip and XML parsers raise many kinds
-        raise OculiError(f"{path} is damaged, or is not an XLSX file.") from error
-    for sheet in book.worksheets:
-        headings: list[str] = []
-        for line, values in enumerate(sheet.values, start=1):
-            cells = ["" if value is None else str(value).strip() for value in values]
-            if headings and any(cells):
-                yield line, {name: cell for name, cell in zip(headings, cells, strict=True) if name}
-            elif set(columns) <= {cell.lower() for cell in cells}:
-                headings = [cell.lower() for cell in cells]
+    for sheet in read_sheets(path, set(columns).issubset):
+        for line, cells in sheet.rows:
+            yield line, {name: cell for name, cell in zip(sheet.headings, cells, strict=True) if name}
