@@ -223,11 +223,22 @@ def prepared(data, file, tmp_path):
     return PairedTask(recipe, rows, store)
 
 
-@pytest.mark.parametrize("file", [None, RECIPES / "gamma.toml"])
-def test_gamma_is_ready_to_train_as_downloaded(tmp_path, file):
+def test_gamma_trains_as_downloaded_with_a_case_at_full_size(tmp_path, retina):
+    data, photograph = tmp_path / "data", np.asarray(Image.fromarray(retina).resize((2992, 2000)))
+    volume = np.broadcast_to(make_volume(1, 992, 512), (256, 992, 512))
+    make_gamma(data / "training", [0, 1, 2] * 3)
+    make_gamma(data / "training", [0], first=10, sheet="more.xlsx", photograph=photograph, volume=volume)
+    make_gamma(data / "testing", [0], first=101, sheet=None)
+    recipe = resolve_recipe(None, {"architecture": "mod-net", "options": TINY["options"], "schedule": {"epochs": 1}})
+    model = train(collect_rows(data, recipe), recipe, tmp_path / "run")
+    records = predict_records(data, "--model", model.path)
+    assert len(records) == 11
+    assert all(set(record["probabilities"]) == {"non", "early", "mid_advanced"} for record in records)
+
+
+def test_the_gamma_recipe_reads_gamma(tmp_path):
     make_gamma(tmp_path / "data/training", [0, 1, 2] * 3)
-    make_gamma(tmp_path / "data/testing", [0], first=101, sheet=None)
-    task = prepared(tmp_path / "data", file, tmp_path)
+    task = prepared(tmp_path / "data", RECIPES / "gamma.toml", tmp_path)
     assert set(task.classes) == {"non", "early", "mid_advanced"}
     assert task.recipe.preprocessing.volume.image == "photograph"
     assert task.sample(0, np.random.default_rng(0), augment=False)["present"].all()
