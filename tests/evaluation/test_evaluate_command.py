@@ -123,7 +123,7 @@ def test_the_sheet_that_was_trained_on_gives_the_held_out_cases(sheet, cases, tm
 
 
 def test_a_fine_tuned_model_has_seen_what_its_parent_did(cases, tmp_path):
-    seen = Seen(describe_seen(cases[:1], parent=open_model(copy_model(tmp_path / "parent", seen=cases[1:2]))))
+    seen = Seen(describe_seen(cases[:1], parents=[open_model(copy_model(tmp_path / "parent", seen=cases[1:2]))]))
     assert [take_fingerprint(case) in seen for case in cases[:3]] == [True, True, False]
 
 

@@ -1,7 +1,6 @@
 """The faster forms of a CPU step against plain autograd."""
 
 import copy
-from types import SimpleNamespace
 
 import pytest
 import torch
@@ -44,7 +43,7 @@ def test_halves_give_the_whole_batchs_loss_and_gradients(size):
     learning = list(network.parameters())[2:]
     threads = torch.get_num_threads()
 
-    halves = Halves(network, SimpleNamespace(score=lambda net, part: (loss(net(part["image"]), part["label"]), None)))
+    halves = Halves(network, lambda net, part: loss(net(part["image"]), part["label"]))
     torch.testing.assert_close(halves.differentiate(batch), whole.detach())
     halves.set_gradients()
     halves.close()

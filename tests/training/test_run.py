@@ -2,6 +2,7 @@ import csv
 import json
 import subprocess
 import sys
+from dataclasses import replace
 
 import lightning
 import pytest
@@ -11,6 +12,7 @@ from PIL import Image
 
 import oculi
 from oculi.datasets.manifest import read_manifest
+from oculi.errors import OculiError
 from oculi.images.photograph import read_photograph
 from oculi.inference.geometry import Square
 from oculi.inference.model_folder import open_model
@@ -108,6 +110,19 @@ def test_training_stops_once_patience_runs_out(manifest, tmp_path):
     model = train(*tiny(manifest, schedule={"epochs": 9, "patience": 2}), tmp_path, callbacks=[Worsen()])
     assert model.info.results["epoch"] == 1
     assert len((tmp_path / "history.csv").read_text().splitlines()) == 1 + 3
+
+
+def test_a_student_learns_its_teachers_answers_and_not_the_labels(model, manifest, tmp_path):
+    rows, recipe = tiny(manifest, teacher=str(model.path), schedule={"epochs": 10})
+    other = {"red": "blue", "blue": "red"}
+    rows = [
+        replace(row, case=replace(row.case, label=other[row.case.label])) if row.case.split == "train" else row
+        for row in rows
+    ]
+    student = oculi.load(train(rows, recipe, tmp_path / "student").path)
+    assert [student.predict(manifest.with_name(f"{number}.png")).label for number in range(28)] == ["blue", "red"] * 14
+    with pytest.raises(OculiError, match="classes in order"):
+        train(*tiny(manifest, teacher=str(model.path), classes=["red", "blue"]), tmp_path / "other")
 
 
 def test_two_processes_learn_the_task(manifest, tmp_path):

@@ -66,12 +66,12 @@ class Seen:
         )
 
 
-def describe_seen(cases: Iterable[Case], *, parent: ModelFolder | None = None) -> bytes:
-    """The content of `SEEN`, for every training and validation row. A fine-tuned model also saw what `parent` did."""
+def describe_seen(cases: Iterable[Case], *, parents: Iterable[ModelFolder] = ()) -> bytes:
+    """The content of `SEEN`, for every training and validation row. A model also saw what its `parents` did."""
     prints = list(map_in_order(take_fingerprint, cases))
     digests = {digest for item in prints for digest in item.digests}
     patterns = {item.pattern for item in prints if item.pattern}
-    if earlier := parent and Seen.by(parent):
+    for earlier in filter(None, map(Seen.by, parents)):
         digests.update(earlier.digests)
         patterns.update(earlier.patterns)
     content = {"format_version": FORMAT_VERSION, "digests": sorted(digests), "patterns": sorted(patterns)}

@@ -17,6 +17,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from oculi.errors import OculiError
 from oculi.inference.runtime import usable_cores
+from oculi.training.distillation import Teacher
 from oculi.training.fast_wavelet import use_fast_wavelets
 from oculi.training.halves import Halves, gains_by_halving
 from oculi.training.run_folder import CHECKPOINT, HISTORY
@@ -32,9 +33,9 @@ Epoch = dict[str, float]
 class Learner(lightning.LightningModule):
     """Trains `network`, validates a running average of its weights, and keeps the best of those."""
 
-    def __init__(self, network: nn.Module, task: Task) -> None:
+    def __init__(self, network: nn.Module, task: Task, teacher: Teacher | None) -> None:
         super().__init__()
-        self.task, self.schedule = task, task.recipe.schedule
+        self.task, self.schedule, self.teacher = task, task.recipe.schedule, teacher
         self.network = copy.deepcopy(network).train().to(memory_format=torch.channels_last)
         self.average = copy.deepcopy(self.network).requires_grad_(False)
         self.best = copy.deepcopy(self.average)
@@ -87,17 +88,22 @@ class Learner(lightning.LightningModule):
     def on_train_start(self) -> None:
         pairs = zip(self.average.state_dict().values(), self.network.state_dict().values(), strict=True)
         self.averaged = [(mean, value) for mean, value in pairs if mean.is_floating_point()]
+        if self.teacher:
+            self.teacher.network.to(self.device)
         if self.device.type == "cpu":
             use_fast_wavelets(self)
             if self.trainer.world_size == 1 and gains_by_halving(self.task.recipe):
-                self.halves = Halves(self.network, self.task)
+                self.halves = Halves(self.network, self.losses)
 
     def on_train_epoch_start(self) -> None:
         torch.manual_seed(self.task.recipe.seed + 1000 * self.current_epoch + self.global_rank)
         self.totals = torch.zeros(5, device=self.device)
 
+    def losses(self, network: nn.Module, batch: Batch) -> Tensor:
+        return self.teacher.losses(network, batch) if self.teacher else self.task.score(network, batch)[0]
+
     def training_step(self, batch: Batch) -> Tensor:
-        loss = self.halves.differentiate(batch) if self.halves else self.task.score(self.network, batch)[0].mean()
+        loss = self.halves.differentiate(batch) if self.halves else self.losses(self.network, batch).mean()
         self.totals[0] += loss.detach()
         self.totals[1] += 1
         return loss
@@ -140,7 +146,9 @@ def is_out_of_patience(history: list[Epoch], patience: int) -> bool:
     return 0 < patience <= len(history) - min(history, key=lambda epoch: epoch["val_loss"])["epoch"]
 
 
-def fit(network: nn.Module, task: Task, run: Path, callbacks: Sequence[lightning.Callback]) -> list[Epoch]:
+def fit(
+    network: nn.Module, task: Task, teacher: Teacher | None, run: Path, callbacks: Sequence[lightning.Callback]
+) -> list[Epoch]:
     """Train, continuing from the checkpoint in `run` if there is one, and leave the best weights in `network`."""
     path, schedule = run / CHECKPOINT, task.recipe.schedule
     history = _read_checkpoint(path)[0] if path.exists() else []
@@ -148,7 +156,7 @@ def fit(network: nn.Module, task: Task, run: Path, callbacks: Sequence[lightning
         logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="lightning")
-            trainer, learner = _trainer(task, run, callbacks), Learner(network, task)
+            trainer, learner = _trainer(task, run, callbacks), Learner(network, task, teacher)
             try:
                 trainer.fit(learner, ckpt_path=path if history else None, weights_only=True)
             finally:

@@ -5,26 +5,30 @@ and half of the cores wait for each other once a step instead.
 """
 
 import copy
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import torch
 from torch import Tensor, nn
 
 from oculi.training.recipe import Recipe
-from oculi.training.task import Batch, Task
+from oculi.training.task import Batch
 
 
 def gains_by_halving(recipe: Recipe) -> bool:
-    """Batch norm sees each half alone, so small batches stay whole. MOD-Net's wide convolutions share cores well."""
-    return recipe.schedule.batch_size >= 16 and not recipe.preprocessing.volume
+    """Batch norm sees each half alone, so small batches stay whole.
+
+    So do other networks': MOD-Net's wide convolutions share cores well, and timm's dropout would draw in no set order.
+    """
+    return recipe.schedule.batch_size >= 16 and recipe.architecture in ("wha-net", "disc-locator")
 
 
 class Halves:
     """The result does not depend on which thread ends first. Batch norm keeps the first half's statistics."""
 
-    def __init__(self, network: nn.Module, task: Task) -> None:
+    def __init__(self, network: nn.Module, losses: Callable[[nn.Module, Batch], Tensor]) -> None:
         twin = copy.deepcopy(network, memo={id(item): item for item in network.parameters()})
-        self.networks, self.task = (network, twin), task
+        self.networks, self.losses = (network, twin), losses
         self.parameters = [item for item in network.parameters() if item.requires_grad]
         self.gradients: tuple[tuple[Tensor, ...], ...] = ()
         self.threads = torch.get_num_threads()
@@ -37,7 +41,7 @@ class Halves:
 
         def run(half: int) -> tuple[Tensor, tuple[Tensor, ...]]:
             part = {key: item.chunk(2)[half] for key, item in batch.items()}
-            loss = self.task.score(self.networks[half], part)[0].sum() / size
+            loss = self.losses(self.networks[half], part).sum() / size
             return loss.detach(), torch.autograd.grad(loss, self.parameters, materialize_grads=True)
 
         losses, self.gradients = zip(*self.pool.map(run, (0, 1)), strict=True)

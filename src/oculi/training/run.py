@@ -14,6 +14,7 @@ from oculi.errors import OculiError
 from oculi.inference.model_folder import ModelFolder, ModelInfo, open_model
 from oculi.networks.registry import count_parameters
 from oculi.training.classification import ClassificationTask
+from oculi.training.distillation import Teacher
 from oculi.training.export import save_model
 from oculi.training.fitting import fit
 from oculi.training.location import LocationTask
@@ -37,15 +38,15 @@ def train(rows: list[Row], recipe: Recipe, out: Path, *, callbacks: Sequence[lig
     task = kind(recipe, used, store)
     torch.manual_seed(recipe.seed)
     network = starting_network(recipe, task.classes)
+    teacher = Teacher(recipe.teacher, task) if recipe.teacher else None
     claim(out, recipe, rows)
     write_manifest([row.case for row in rows], out / SPLITS)
     if not store.is_filled:
         store.fill(Preparer(recipe).prepare(used))
 
-    history = fit(network, task, out, callbacks)
+    history = fit(network, task, teacher, out, callbacks)
     graph, calibration = task.finish(network.eval())
-    parent = open_model(recipe.start_from) if recipe.start_from else None
-    credits = credit_sources(used)
+    parents = [open_model(name) for name in (recipe.start_from, recipe.teacher) if name]
     info = ModelInfo(
         **recipe.model_dump(include={"name", "summary", "architecture", "options", "preprocessing", "threshold"}),
         task="disc-location" if recipe.is_locator else "classification",
@@ -53,12 +54,12 @@ def train(rows: list[Row], recipe: Recipe, out: Path, *, callbacks: Sequence[lig
         classes=task.classes,
         calibration=calibration,
         policy=policy_for(recipe, task.classes),
-        data=credits + [item for item in (parent.info.data if parent else []) if item.credit and item not in credits],
+        data=credit_sources(used, parents),
         results=min(history, key=lambda epoch: epoch["val_loss"]),
     )
     sample = task.sample(task.val[0], np.random.default_rng(0), augment=False)
     example = {name: torch.from_numpy(sample[name]) for name in task.inputs}
-    seen = describe_seen((row.case for row in used), parent=parent)
+    seen = describe_seen((row.case for row in used), parents=parents)
     model = save_model(out / MODEL, info, network, graph, example, outputs=task.outputs, seen=seen)
     shutil.rmtree(store.folder)
     return model

@@ -7,7 +7,7 @@ from oculi.datasets.loading import load_cases
 from oculi.datasets.manifest import Case
 from oculi.datasets.splits import assign_folds, assign_splits
 from oculi.errors import OculiError
-from oculi.inference.model_folder import DataCredit
+from oculi.inference.model_folder import DataCredit, ModelFolder
 from oculi.training.recipe import DataSource, Recipe
 
 
@@ -51,10 +51,15 @@ def cross_validation(rows: list[Row], folds: int, *, seed: int) -> list[list[Row
     return result
 
 
-def credit_sources(rows: list[Row]) -> list[DataCredit]:
+def credit_sources(rows: list[Row], parents: list[ModelFolder]) -> list[DataCredit]:
+    """The sets of these rows, then those that the models it learnt from credit."""
     credits: dict[str, DataCredit] = {}
     for row in rows:
         name = row.source.name or row.source.manifest
         empty = DataCredit(name=name, cases=0, credit=row.source.credit, terms=row.source.terms)
         credits.setdefault(name, empty).cases += 1
-    return list(credits.values())
+    result = list(credits.values())
+    for parent in parents:
+        credited = {item.credit for item in result}
+        result += [item for item in parent.info.data if item.credit and item.credit not in credited]
+    return result

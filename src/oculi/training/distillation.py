@@ -1,0 +1,42 @@
+"""Learning a larger model's answers in place of the labels."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from oculi.errors import OculiError
+from oculi.inference.model_folder import open_model
+from oculi.training.export import load_network
+from oculi.training.task import Batch, Task
+
+TEMPERATURE = 2
+"""Softening both answers makes the less likely classes count."""
+
+
+class Teacher:
+    """It answers for the very view that the student sees, so a view that hides the sign teaches doubt."""
+
+    def __init__(self, name: str, task: Task) -> None:
+        model = open_model(name)
+        if task.inputs != ("image",) or not task.classes:
+            raise OculiError("Only a classifier of single images can learn from a teacher.")
+        if (model.info.classes, model.info.preprocessing) != (task.classes, task.recipe.preprocessing):
+            raise OculiError(f"The teacher {name} must have this recipe's preprocessing, and its classes in order.")
+        self.network = load_network(model).requires_grad_(False)
+
+    def losses(self, student: nn.Module, batch: Batch) -> Tensor:
+        """Each sample's Kullback-Leibler divergence from the teacher."""
+        images = blend_a_third(batch["image"])
+        wanted, actual = (
+            (network(images).logits.float() / TEMPERATURE).log_softmax(1) for network in (self.network, student)
+        )
+        return TEMPERATURE**2 * functional.kl_div(actual, wanted, reduction="none", log_target=True).sum(1)
+
+
+def blend_a_third(images: Tensor) -> Tensor:
+    """Cases between two classes show where the teacher draws the line, which its own training cases cannot."""
+    count = len(images) // 3
+    shares = torch.linspace(0.25, 0.5, count).to(images)[:, None, None, None]
+    blended = images.clone()
+    blended[:count] = images[:count].lerp(images[count : 2 * count], shares)
+    return blended
