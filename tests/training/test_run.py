@@ -113,7 +113,7 @@ def test_training_stops_once_patience_runs_out(manifest, tmp_path):
 
 
 def test_a_student_learns_its_teachers_answers_and_not_the_labels(model, manifest, tmp_path):
-    rows, recipe = tiny(manifest, teacher=str(model.path), schedule={"epochs": 10})
+    rows, recipe = tiny(manifest, teachers=[str(model.path)], schedule={"epochs": 10})
     other = {"red": "blue", "blue": "red"}
     rows = [
         replace(row, case=replace(row.case, label=other[row.case.label])) if row.case.split == "train" else row
@@ -122,7 +122,7 @@ def test_a_student_learns_its_teachers_answers_and_not_the_labels(model, manifes
     student = oculi.load(train(rows, recipe, tmp_path / "student").path)
     assert [student.predict(manifest.with_name(f"{number}.png")).label for number in range(28)] == ["blue", "red"] * 14
     with pytest.raises(OculiError, match="classes in order"):
-        train(*tiny(manifest, teacher=str(model.path), classes=["red", "blue"]), tmp_path / "other")
+        train(*tiny(manifest, teachers=[str(model.path)], classes=["red", "blue"]), tmp_path / "other")
 
 
 def test_two_processes_learn_the_task(manifest, tmp_path):

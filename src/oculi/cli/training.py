@@ -46,8 +46,8 @@ def _train(rows: list[Row], recipe: Recipe, out: Path) -> None:
 def _cross_validate(rows: list[Row], recipe: Recipe, out: Path, folds: int) -> None:
     if recipe.is_locator:
         raise OculiError("--folds is for classifiers.")
-    if recipe.teacher:
-        raise OculiError("--folds cannot be used with a teacher, which may have seen the held-out cases.")
+    if recipe.teachers:
+        raise OculiError("--folds cannot be used with teachers, which may have seen the held-out cases.")
     claim(out, recipe, rows)
     scores: list[dict[str, Any]] = []
     for number, fold in enumerate(cross_validation(rows, folds, seed=recipe.seed), start=1):

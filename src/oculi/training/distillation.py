@@ -1,4 +1,4 @@
-"""Learning a larger model's answers in place of the labels."""
+"""Learning other models' answers in place of the labels."""
 
 import torch
 from torch import Tensor, nn
@@ -14,22 +14,22 @@ TEMPERATURE = 2
 
 
 class Teacher:
-    """It answers for the very view that the student sees, so a view that hides the sign teaches doubt."""
+    """The mean of a recipe's teachers. It answers the student's very view, so one that hides the sign teaches doubt."""
 
-    def __init__(self, name: str, task: Task) -> None:
-        model = open_model(name)
+    def __init__(self, task: Task) -> None:
         if task.inputs != ("image",) or not task.classes:
             raise OculiError("Only a classifier of single images can learn from a teacher.")
-        if (model.info.classes, model.info.preprocessing) != (task.classes, task.recipe.preprocessing):
-            raise OculiError(f"The teacher {name} must have this recipe's preprocessing, and its classes in order.")
-        self.network = load_network(model).requires_grad_(False)
+        self.networks = nn.ModuleList()
+        for model in map(open_model, task.recipe.teachers):
+            if (model.info.classes, model.info.preprocessing) != (task.classes, task.recipe.preprocessing):
+                raise OculiError(f"{model.path} must have this recipe's preprocessing, and its classes in order.")
+            self.networks.append(load_network(model).requires_grad_(False))
 
     def losses(self, student: nn.Module, batch: Batch) -> Tensor:
         """Each sample's Kullback-Leibler divergence from the teacher."""
         images = blend_a_third(batch["image"])
-        wanted, actual = (
-            (network(images).logits.float() / TEMPERATURE).log_softmax(1) for network in (self.network, student)
-        )
+        answer = torch.stack([network(images).logits for network in self.networks]).mean(0)
+        wanted, actual = ((logits.float() / TEMPERATURE).log_softmax(1) for logits in (answer, student(images).logits))
         return TEMPERATURE**2 * functional.kl_div(actual, wanted, reduction="none", log_target=True).sum(1)
 
 

@@ -89,7 +89,7 @@ class Learner(lightning.LightningModule):
         pairs = zip(self.average.state_dict().values(), self.network.state_dict().values(), strict=True)
         self.averaged = [(mean, value) for mean, value in pairs if mean.is_floating_point()]
         if self.teacher:
-            self.teacher.network.to(self.device)
+            self.teacher.networks.to(self.device, memory_format=torch.channels_last)
         if self.device.type == "cpu":
             use_fast_wavelets(self)
             if self.trainer.world_size == 1 and gains_by_halving(self.task.recipe):

@@ -49,7 +49,7 @@ class Recipe(Strict):
     pretrained: bool = Field(default=False, description="Start from ImageNet weights, which are downloaded")
     weights: str | None = Field(default=None, description="For MOD-Net, a ResNet's safetensors file to start from")
     start_from: str | None = Field(default=None, description="A model to fine-tune")
-    teacher: str | None = Field(default=None, description="A model whose answers are learnt in place of the labels")
+    teachers: list[str] = Field(default=[], description="Models whose mean answer is learnt in place of the labels")
     locator: str = Field(default=DEFAULT_LOCATOR, description="The model that finds discs in the data")
     seed: int = Field(default=0, ge=0)
     devices: int | None = Field(default=None, ge=1, description="GPUs, or else CPU processes. Default: every GPU")

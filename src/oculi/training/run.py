@@ -38,7 +38,7 @@ def train(rows: list[Row], recipe: Recipe, out: Path, *, callbacks: Sequence[lig
     task = kind(recipe, used, store)
     torch.manual_seed(recipe.seed)
     network = starting_network(recipe, task.classes)
-    teacher = Teacher(recipe.teacher, task) if recipe.teacher else None
+    teacher = Teacher(task) if recipe.teachers else None
     claim(out, recipe, rows)
     write_manifest([row.case for row in rows], out / SPLITS)
     if not store.is_filled:
@@ -46,7 +46,7 @@ def train(rows: list[Row], recipe: Recipe, out: Path, *, callbacks: Sequence[lig
 
     history = fit(network, task, teacher, out, callbacks)
     graph, calibration = task.finish(network.eval())
-    parents = [open_model(name) for name in (recipe.start_from, recipe.teacher) if name]
+    parents = [open_model(name) for name in (recipe.start_from, *recipe.teachers) if name]
     info = ModelInfo(
         **recipe.model_dump(include={"name", "summary", "architecture", "options", "preprocessing", "threshold"}),
         task="disc-location" if recipe.is_locator else "classification",
