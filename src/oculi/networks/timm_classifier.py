@@ -14,7 +14,9 @@ SHUFFLENETS = tuple(torchvision.models.list_models(torchvision.models, include="
 def create_timm_network(name: str, size: int | tuple[int, ...], **options: Any) -> Any:
     """Only networks that are built for one input size take it as an option."""
     config = timm.models.get_pretrained_cfg(name)
-    return timm.create_model(name, **options, **({"img_size": size} if config and config.fixed_input_size else {}))
+    if config and config.fixed_input_size:
+        options["img_size"] = size
+    return timm.create_model(name, **options)
 
 
 class TimmClassifier(nn.Module):
