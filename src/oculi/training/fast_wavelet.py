@@ -23,7 +23,8 @@ def use_fast_wavelets(network: nn.Module) -> None:
 class _FastWavelet(WaveletConvolution):
     def filter_bands(self, low: Tensor, level: int) -> Tensor:
         """Each band's channels lie side by side here. The two transforms' halvings go into the weights."""
-        weight = self.band_filters[level].get_parameter("weight").unflatten(0, (-1, 4)).transpose(0, 1).flatten(0, 1) / 4
+        weight = self.band_filters[level].get_parameter("weight")
+        weight = weight.unflatten(0, (-1, 4)).transpose(0, 1).flatten(0, 1) / 4
         bands = functional.conv2d(_Butterfly.apply(low, False), weight, padding=1, groups=len(weight))
         return _Butterfly.apply(bands, True)
 
