@@ -12,7 +12,7 @@ from oculi.images.photograph import Source, _open, is_dicom
 _EYES = {
     **dict.fromkeys(("od", "r", "re", "rt", "right", "righteye"), "OD"),
     **dict.fromkeys(("os", "l", "le", "lt", "left", "lefteye", "oi", "oe", "og"), "OS"),
-    **dict.fromkeys(("ou", "b", "both"), "OU"),
+    **dict.fromkeys(("ou", "both"), "OU"),
 }
 SIDES = {"OD": "right", "OS": "left"}
 

@@ -20,7 +20,7 @@ from oculi.pacs.uids import digest, is_ours
 
 MANUFACTURER = "Oculi"
 EYE_WORDS = {"R": "right eye", "L": "left eye", "B": "both eyes", "": "eye not stated"}
-_LATERALITIES = {"OD": "R", "OS": "L", "OU": "B"}
+_LATERALITIES = {"OD": "R", "OS": "L", "OU": "B", "B": "B"}
 
 _UIDS = ("SOPClassUID", "SOPInstanceUID", "StudyInstanceUID", "SeriesInstanceUID")
 _ALWAYS_WRITTEN = (
@@ -132,7 +132,7 @@ def _eye(header: Dataset) -> str:
     stated = [header.get("ImageLaterality"), header.get("Laterality")]
     for group in header.get("SharedFunctionalGroupsSequence") or ():
         stated += [anatomy.get("FrameLaterality") for anatomy in group.get("FrameAnatomySequence") or ()]
-    eyes = {_LATERALITIES[eye] for eye in map(name_eye, stated) if eye}
+    eyes = {_LATERALITIES.get(name_eye(value) or str(value).strip().upper(), "") for value in stated} - {""}
     return eyes.pop() if len(eyes) == 1 else ""
 
 
