@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from oculi.inference.geometry import Square, trim_to_field
-from oculi.inference.preprocessing import flatten
+from oculi.inference.preprocessing import Preprocessing, flatten
 
 
 @given(cx=st.integers(-100, 800), cy=st.integers(-100, 800), half=st.integers(40, 600))
@@ -27,3 +27,13 @@ def test_flattening_hides_a_cameras_gain_and_gamma(retina, gain, gamma):
     crop = Square(112, 320, 190).cut(retina, 128)
     other = (255 * (crop / 255) ** gamma * gain).round().astype(np.uint8)
     assert np.abs(flatten(other) - flatten(crop)).mean() < 0.12
+
+
+@given(gain=st.floats(0, 1), noise=st.integers(1, 15))
+def test_red_green_input_is_deaf_to_a_starved_blue_channel_but_not_to_red(retina, gain, noise):
+    crop, normalize = Square(112, 320, 190).cut(retina, 128), Preprocessing(normalization="red-green").normalize
+    starved, clipped = crop.copy(), crop.copy()
+    starved[..., 2] = (gain * crop[..., 2] - np.random.default_rng(0).integers(0, noise, (128, 128))).clip(0)
+    clipped[..., 0] = crop[..., 0].clip(max=np.median(crop[..., 0]))
+    assert np.abs(normalize(starved) - normalize(crop)).mean() < 1e-3
+    assert np.abs(normalize(clipped) - normalize(crop)).mean() > 0.05

@@ -25,7 +25,7 @@ class Preprocessing(BaseModel):
     view: Literal["disc", "whole"] = "disc"
     size: int = Field(default=128, ge=32, le=1024, multiple_of=32)
     diameters: float = Field(default=2.2, ge=1, le=6, description="The side of a disc crop, in disc diameters")
-    normalization: Literal["flatten", "plain"] = "flatten"
+    normalization: Literal["flatten", "red-green", "plain"] = "flatten"
     volume: ScanPreprocessing | None = None
 
     def region(self, field: Pixels, disc: Disc | None) -> Square:
@@ -35,7 +35,9 @@ class Preprocessing(BaseModel):
 
     def normalize(self, square: Pixels) -> Floats:
         """Return float32 (3, size, size)."""
-        values = flatten(square) if self.normalization == "flatten" else (square - np.float32(114)) / 58
+        values = (square - np.float32(114)) / 58 if self.normalization == "plain" else flatten(square)
+        if self.normalization == "red-green":  # the retina returns so little blue that it mostly shows the camera
+            values[..., 2] = values[..., 1]
         return np.ascontiguousarray(values.transpose(2, 0, 1))
 
 

@@ -45,6 +45,9 @@ def _inherit(settings: dict[str, Any]) -> dict[str, Any]:
     if settings.get("architecture", parent.architecture) != parent.architecture:
         raise OculiError(f"{parent.name} is a {parent.architecture}, so it cannot start a {settings['architecture']}.")
     inherited = parent.model_dump(include={"architecture", "options", "preprocessing"})
+    view = settings.get("preprocessing", {}).get("view", parent.preprocessing.view)
+    if view != parent.preprocessing.view and parent.preprocessing.normalization == "red-green":
+        inherited["preprocessing"]["normalization"] = "flatten"  # a whole picture may be of something that has blue
     return _merge(inherited | {"schedule": {"learning_rate": FINE_TUNING_RATE}}, settings)
 
 
