@@ -129,7 +129,8 @@ class Benchmark:
         for case in read_manifest(self.data / "discs/manifest.csv"):
             is_severe = case.columns["finding"] in ("dr_grade_3", "dr_grade_4")  # some of these are swollen
             if case.site in left_out and case.split in ("train", self.split) and not is_severe:
-                cameras.setdefault(case.site, []).append(case)
+                is_atrophic = case.columns["finding"] == "pathologic_myopia"  # a new disease as well as a new camera
+                cameras.setdefault(case.site + ", pathologic myopia" * is_atrophic, []).append(case)
         for name, cases in cameras.items():
             records = self.run(case.image for case in cases)
             self.count(f"{name}: flat called edema", records, is_edema)
