@@ -171,3 +171,9 @@ def test_fine_tuning_maps_classes_by_name_and_keeps_their_cautions():
     image = torch.randn(1, 3, 128, 128)
     torch.testing.assert_close(network(image).logits[0, 1:], parent(image).logits[0, [2, 1]])
     assert list(policy_for(recipe, classes).always_review) == ["Pseudopapilledema"]
+
+
+def test_fine_tuning_keeps_the_parents_preprocessing_but_gives_whole_pictures_their_blue():
+    assert resolve_recipe(None, {}).preprocessing == open_model("disc-edema").info.preprocessing
+    whole = resolve_recipe(None, {"preprocessing": {"view": "whole", "size": None}}).preprocessing
+    assert (whole.view, whole.size, whole.normalization) == ("whole", 128, "flatten")
