@@ -14,9 +14,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from oculi.datasets.audit import audit
+from oculi.audit.findings import audit
+from oculi.core.case import Case
 from oculi.datasets.groups import alike
-from oculi.datasets.manifest import Case, read_manifest, write_manifest
+from oculi.datasets.manifest import read_manifest, write_manifest
 from oculi.datasets.samples.fundus import LOOKS, draw_fundus
 
 
@@ -34,7 +35,9 @@ def measure(manifest: Path) -> None:
     print(f"{len(cases)} images: {wall:.0f} s, {cpu:.0f} s of CPU, {memory:.0f} MB at most")
     known = pairs(alike(case.columns["same_eye"] for case in cases))
     tested = {pair for pair in known if cases[pair[0]].split == "test"}
-    print(f"  {len(found & known)} of {len(known)} known pairs ({len(found & tested)} of {len(tested)} in test)")
+    print(
+        f"  {len(found & known)} of {len(known)} known pairs ({len(found & tested)} of {len(tested)} in test)"
+    )
     for first, second in sorted(found - known):
         print(f"  not known: {cases[first].name}, {cases[second].name}")
 
@@ -48,7 +51,9 @@ def draw_set(folder: Path, count: int) -> Path:
         eye, path = number - is_repeat, folder / f"{number}.jpg"
         label = list(LOOKS)[eye % len(LOOKS)]
         if not path.exists():
-            pixels = draw_fundus(np.random.default_rng(eye), LOOKS[label], size=384, is_right=eye % 2 == 0)[0]
+            pixels = draw_fundus(
+                np.random.default_rng(eye), LOOKS[label], size=384, is_right=eye % 2 == 0
+            )[0]
             picture = Image.fromarray(pixels)
             if is_repeat:
                 picture = picture.rotate(6, Image.Resampling.BICUBIC, translate=(14, -9))
@@ -59,7 +64,9 @@ def draw_set(folder: Path, count: int) -> Path:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("recall").add_argument("manifest", type=Path)
     speed = commands.add_parser("speed")

@@ -32,7 +32,9 @@ def make_images(count: int) -> list[Dataset]:
     images = []
     for number in range(count):
         pixels = np.pad(retina // (40 if number % 10 == 3 else 1), ((0, 0), (number, 0), (0, 0)))
-        image = as_jpeg_baseline(patient_photograph(pixels, PatientID=f"P{number}", ImageLaterality="RL"[number % 2]))
+        image = as_jpeg_baseline(
+            patient_photograph(pixels, PatientID=f"P{number}", ImageLaterality="RL"[number % 2])
+        )
         if number % 10 == 7:
             image.Rows += 1
         images.append(image)
@@ -81,13 +83,17 @@ def soak(images: list[Dataset], pacs: Pacs, folder: Path) -> dict[str, int]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--images", type=int, default=200)
     images = make_images(parser.parse_args().images)
     with tempfile.TemporaryDirectory() as folder, closing(Pacs().come_up()) as pacs:
         figures = soak(images, pacs, Path(folder))
     sets = pacs.sets(lambda result: (source_uid(result), result.PatientID, result.StudyInstanceUID))
-    expected = {(image.SOPInstanceUID, image.PatientID, image.StudyInstanceUID): ONE_SET for image in images}
+    expected = {
+        (image.SOPInstanceUID, image.PatientID, image.StudyInstanceUID): ONE_SET for image in images
+    }
     usage = resource.getrusage(resource.RUSAGE_CHILDREN)
     figures |= {
         "images_with_one_set": sum(sets.get(key) == ONE_SET for key in expected),

@@ -5,8 +5,8 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from oculi.images.pixels import Pixels
-from oculi.inference.geometry import Disc
+from oculi.core.arrays import Pixels
+from oculi.core.disc import Disc
 
 Change = Callable[[Pixels], Pixels]
 Palette = tuple[np.ndarray, np.ndarray]
@@ -23,7 +23,9 @@ def _lab(pixels: Pixels) -> np.ndarray:
 def palette_of(crops: list[Pixels]) -> Palette:
     """The typical mean and spread of a set's colours, in CIELAB."""
     values = [_lab(crop)[_lit(crop)] for crop in crops]
-    return np.median([v.mean(0) for v in values], axis=0), np.median([v.std(0) for v in values], axis=0)
+    return np.median([v.mean(0) for v in values], axis=0), np.median(
+        [v.std(0) for v in values], axis=0
+    )
 
 
 def recolour(palette: Palette) -> Change:
@@ -43,14 +45,18 @@ def rescale(factor: float) -> Change:
 
     def change(pixels: Pixels) -> Pixels:
         height, width = pixels.shape[:2]
-        return cv2.warpAffine(pixels, cv2.getRotationMatrix2D((width / 2, height / 2), 0, factor), (width, height))
+        return cv2.warpAffine(
+            pixels, cv2.getRotationMatrix2D((width / 2, height / 2), 0, factor), (width, height)
+        )
 
     return change
 
 
 def black_border(pixels: Pixels) -> Pixels:
     height, width = pixels.shape[:2]
-    aperture = cv2.circle(np.zeros((height, width), np.uint8), (width // 2, height // 2), round(0.52 * width), 1, -1)
+    aperture = cv2.circle(
+        np.zeros((height, width), np.uint8), (width // 2, height // 2), round(0.52 * width), 1, -1
+    )
     return np.pad(pixels * aperture[..., None], ((20, 20), (40, 40), (0, 0)))
 
 
@@ -64,7 +70,8 @@ def blur(sigma: float) -> Change:
 
 def recompress(pixels: Pixels) -> Pixels:
     return cv2.imdecode(
-        cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 50])[1], cv2.IMREAD_COLOR_RGB
+        cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 50])[1],
+        cv2.IMREAD_COLOR_RGB,
     )
 
 
@@ -80,17 +87,29 @@ def blank(pixels: Pixels, disc: Disc, *, inpaint: bool) -> Pixels:
     mask = cv2.circle(np.zeros(pixels.shape[:2], np.uint8), centre, radius, 1, -1)
     if inpaint:
         return cv2.inpaint(pixels, mask, 3, cv2.INPAINT_TELEA)
-    return np.where(mask[..., None], np.median(pixels[_lit(pixels)], axis=0).astype(np.uint8), pixels)
+    return np.where(
+        mask[..., None], np.median(pixels[_lit(pixels)], axis=0).astype(np.uint8), pixels
+    )
 
 
 def blend(crop: Pixels, disc: Disc, host: Pixels, place: Disc) -> Pixels:
     """Poisson-blend a crop's disc over the disc of a whole photograph."""
     scale = 1.1 * place.diameter / disc.diameter
-    matrix = np.array([[scale, 0, place.cx - scale * disc.cx], [0, scale, place.cy - scale * disc.cy]])
+    matrix = np.array(
+        [[scale, 0, place.cx - scale * disc.cx], [0, scale, place.cy - scale * disc.cy]]
+    )
     moved = cv2.warpAffine(cv2.GaussianBlur(crop, (0, 0), 0.3 / scale), matrix, host.shape[1::-1])
     mask = cv2.circle(
-        np.zeros(host.shape[:2], np.uint8), (round(place.cx), round(place.cy)), round(1.1 * place.diameter), 255, -1
+        np.zeros(host.shape[:2], np.uint8),
+        (round(place.cx), round(place.cy)),
+        round(1.1 * place.diameter),
+        255,
+        -1,
     )
-    mask *= cv2.erode(np.pad(_lit(moved) & _lit(host), 1).astype(np.uint8), np.ones((9, 9)))[1:-1, 1:-1]
+    mask *= cv2.erode(np.pad(_lit(moved) & _lit(host), 1).astype(np.uint8), np.ones((9, 9)))[
+        1:-1, 1:-1
+    ]
     left, top, width, height = cv2.boundingRect(mask)
-    return cv2.seamlessClone(moved, host, mask, (left + width // 2, top + height // 2), cv2.NORMAL_CLONE)
+    return cv2.seamlessClone(
+        moved, host, mask, (left + width // 2, top + height // 2), cv2.NORMAL_CLONE
+    )

@@ -37,14 +37,22 @@ def make_files(count: int) -> tuple[list[bytes], list[bytes]]:
         Image.open(PHOTOGRAPH).resize((side, side)).save(file, "JPEG", quality=97)
         good.append(file.getvalue())
     noise = np.random.default_rng(0).bytes(1_500_000)
-    return good, [b"", b"not a picture", noise, good[-1][: len(good[-1]) // 2], bytes(128) + b"DICM" + noise[:999]]
+    return good, [
+        b"",
+        b"not a picture",
+        noise,
+        good[-1][: len(good[-1]) // 2],
+        bytes(128) + b"DICM" + noise[:999],
+    ]
 
 
 @contextmanager
 def running_server() -> Iterator[tuple[str, int]]:
     """The server's address and process id. It must print nothing more, so no file's name and no traceback."""
     command = [sys.executable, "-m", "oculi", "serve", "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
         greeting, printed = process.stdout.readline(), []
         reader = threading.Thread(target=lambda: printed.extend(process.stdout))
         reader.start()
@@ -70,18 +78,29 @@ def measure(clients: int, requests: int) -> dict:
     assert len({json.dumps(records[content]) for content in good}) == len(good)
     memory: list[list[float]] = [[] for _ in range(5)]
 
-    with running_server() as (url, pid), httpx.Client(base_url=url, timeout=600, trust_env=False) as client:
+    with (
+        running_server() as (url, pid),
+        httpx.Client(base_url=url, timeout=600, trust_env=False) as client,
+    ):
 
         def call(number: int) -> tuple[int, bool]:
-            content = broken[number // 10 % len(broken)] if number % 10 == 9 else good[number % len(good)]
+            content = (
+                broken[number // 10 % len(broken)] if number % 10 == 9 else good[number % len(good)]
+            )
             name, for_page = f"patient {number}.jpg", number % 3 == 0
-            response = client.post("/page/card" if for_page else "/v1/predict", files={"image": (name, content)})
+            response = client.post(
+                "/page/card" if for_page else "/v1/predict", files={"image": (name, content)}
+            )
             if number % max(requests // 50, 1) == 0:
                 memory[5 * number // requests].append(resident_mb(pid))
             expected = records[content] | {"input": name}
-            if response.status_code != (422 if expected["status"] == "error" and not for_page else 200):
+            if response.status_code != (
+                422 if expected["status"] == "error" and not for_page else 200
+            ):
                 return response.status_code, False
-            return response.status_code, (response.json()["record"] if for_page else response.json()) == expected
+            return response.status_code, (
+                response.json()["record"] if for_page else response.json()
+            ) == expected
 
         started = time.perf_counter()
         with ThreadPoolExecutor(clients) as pool:

@@ -15,15 +15,15 @@ import torch
 from scipy.stats import bootstrap
 
 import oculi
-from oculi.datasets.manifest import Case
-from oculi.inference.model_folder import ModelFolder, open_model
-from oculi.inference.runtime import open_network
+from oculi.core.case import Case
+from oculi.models.folder import ModelFolder, open_model
+from oculi.models.runtime import Network
 from oculi.networks.registry import count_multiply_adds
-from oculi.training.export import load_network
-from oculi.training.progress import ProgressReport
+from oculi.training.data.sources import collect_rows
+from oculi.training.export.model_folder import load_network
+from oculi.training.loop.progress import ProgressReport
 from oculi.training.run import train
 from oculi.training.settings import resolve_recipe
-from oculi.training.sources import collect_rows
 
 NETWORKS = {
     "WHA-Net": ("wha-net", {}),
@@ -45,24 +45,34 @@ def interval(scores: np.ndarray, cases: list[Case], *, sign: str = "") -> str:
     patients = np.unique([case.patient for case in cases], return_inverse=True)[1]
     samples = np.bincount(patients, scores), np.bincount(patients)
     low, high = bootstrap(
-        samples, lambda a, n, axis: a.sum(axis) / n.sum(axis), paired=True, method="percentile", rng=0
+        samples,
+        lambda a, n, axis: a.sum(axis) / n.sum(axis),
+        paired=True,
+        method="percentile",
+        rng=0,
     ).confidence_interval
     return f"{100 * scores.mean():{sign}.1f} ({100 * low:{sign}.1f} to {100 * high:{sign}.1f})"
 
 
 def cost(model: ModelFolder) -> str:
-    image = np.zeros((3, model.info.preprocessing.size, model.info.preprocessing.size), np.float32)
+    image = np.zeros((3, model.spec.preprocessing.size, model.spec.preprocessing.size), np.float32)
     multiply_adds = count_multiply_adds(load_network(model), torch.from_numpy(image)[None])
-    network = open_network(model)
-    seconds = statistics.median(timeit.repeat(lambda: network(image=image), number=1, repeat=40))
-    return f"{model.info.parameters / 1e6:.2f} M | {multiply_adds / 1e6:.0f} M | {1000 * seconds:.1f} ms"
+    network = Network(model)
+    seconds = statistics.median(
+        timeit.repeat(lambda: network([{"image": image}]), number=1, repeat=40)
+    )
+    return f"{model.spec.parameters / 1e6:.2f} M | {multiply_adds / 1e6:.0f} M | {1000 * seconds:.1f} ms"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("manifest", type=Path)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--recipe", type=Path, default=Path(__file__).parents[1] / "recipes/wha-net-tables.toml")
+    parser.add_argument(
+        "--recipe", type=Path, default=Path(__file__).parents[1] / "recipes/wha-net-tables.toml"
+    )
     options = parser.parse_args()
 
     models = {}
@@ -70,10 +80,14 @@ def main() -> None:
         recipe = resolve_recipe(options.recipe, {"architecture": architecture, "options": switches})
         rows, run = collect_rows(options.manifest, recipe), options.out / name.replace(" ", "")
         is_done = (run / "model").exists()
-        models[name] = open_model(run) if is_done else train(rows, recipe, run, callbacks=[ProgressReport()])
+        models[name] = (
+            open_model(run) if is_done else train(rows, recipe, run, callbacks=[ProgressReport()])
+        )
 
     cases = [row.case for row in rows if row.case.split == "test"]
-    print("| Network | Parameters | Multiply-adds | Latency | Accuracy, % | Against WHA-Net, points |")
+    print(
+        "| Network | Parameters | Multiply-adds | Latency | Accuracy, % | Against WHA-Net, points |"
+    )
     print("|---" * 6 + "|")
     correct = {}
     for name, model in models.items():
@@ -81,8 +95,15 @@ def main() -> None:
         correct[name] = np.array(
             [record.label == case.label for record, case in zip(records, cases, strict=True)], float
         )
-        difference = "" if name == "WHA-Net" else interval(correct[name] - correct["WHA-Net"], cases, sign="+")
-        print(f"| {name} | {cost(model)} | {interval(correct[name], cases)} | {difference} |", flush=True)
+        difference = (
+            ""
+            if name == "WHA-Net"
+            else interval(correct[name] - correct["WHA-Net"], cases, sign="+")
+        )
+        print(
+            f"| {name} | {cost(model)} | {interval(correct[name], cases)} | {difference} |",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

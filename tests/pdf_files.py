@@ -9,7 +9,9 @@ import pytest
 def poppler(program, pdf, *after):
     if not shutil.which(program):
         pytest.skip(f"needs {program} on PATH (poppler-utils)")
-    return subprocess.run([program, "-", *after], input=pdf, capture_output=True, check=True).stdout.decode()
+    return subprocess.run(
+        [program, "-", *after], input=pdf, capture_output=True, check=True
+    ).stdout.decode()
 
 
 def page_text(pdf):

@@ -4,16 +4,19 @@ from pathlib import Path
 import oculi
 
 LAYERS = [
-    "images",
-    "inference",
+    "core",
+    "io",
+    "models",
+    "pipeline",
+    "runs",
     "datasets",
+    "audit",
     "evaluation",
     "networks",
     "training",
     "reports",
     "web",
     "pacs",
-    "cluster",
     "cli",
 ]
 TORCH = {"torch", "torchvision", "timm", "lightning"}
@@ -34,8 +37,13 @@ def imports():
 def test_imports_point_up():
     for layer, module, file in imports():
         if module[0] == "oculi" and module[1:] and module[1] in LAYERS:
-            assert LAYERS.index(module[1]) <= LAYERS.index(layer), f"{layer}/{file} imports {module[1]}"
+            assert LAYERS.index(module[1]) <= LAYERS.index(layer), (
+                f"{layer}/{file} imports {module[1]}"
+            )
 
 
 def test_only_networks_and_training_import_torch():
-    assert {layer for layer, module, _ in imports() if module[0] in TORCH} == {"networks", "training"}
+    assert {layer for layer, module, _ in imports() if module[0] in TORCH} == {
+        "networks",
+        "training",
+    }

@@ -17,7 +17,9 @@ def read_rows(path):
 
 
 def test_the_tutorial_ends_in_a_report_on_held_out_patients(tmp_path):
-    for line in "".join(re.findall(r"```sh\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)).splitlines():
+    for line in "".join(
+        re.findall(r"```sh\n(.*?)```", PAGE.read_text(encoding="utf-8"), re.DOTALL)
+    ).splitlines():
         program, *arguments = shlex.split(line)
         assert program == "oculi"
         run_oculi(*arguments, cwd=tmp_path)
@@ -25,10 +27,15 @@ def test_the_tutorial_ends_in_a_report_on_held_out_patients(tmp_path):
     splits = read_rows(tmp_path / "run" / "splits.csv")
     held_out = sorted((row["patient"], row["eye"]) for row in splits if row["split"] == "test")
     assert (
-        sorted((row["patient"], row["eye"]) for row in read_rows(tmp_path / "report" / "predictions.csv")) == held_out
+        sorted(
+            (row["patient"], row["eye"])
+            for row in read_rows(tmp_path / "report" / "predictions.csv")
+        )
+        == held_out
     )
     report, comparison = (
-        json.loads((tmp_path / name / "metrics.json").read_text()) for name in ("report", "comparison")
+        json.loads((tmp_path / name / "metrics.json").read_text())
+        for name in ("report", "comparison")
     )
     assert report["flow"]["excluded"]["used_in_training"] == len(splits) - len(held_out)
     assert report["models"][0]["by_class"]["edema"] == comparison["models"][1]["by_class"]["edema"]

@@ -34,16 +34,36 @@ def save_sheet(path, rows):
     book.save(path)
 
 
-def make_gamma(part, grades, *, first=1, sheet="glaucoma_grading_training_GT.xlsx", photograph=None, volume=None):
+def make_gamma(
+    part,
+    grades,
+    *,
+    first=1,
+    sheet="glaucoma_grading_training_GT.xlsx",
+    photograph=None,
+    volume=None,
+):
     """One part of a download, with a case for each of `grades`: 0, 1 or 2."""
     for number in range(first, first + len(grades)):
         folder = part / "multi-modality_images" / f"{number:04}"
-        save_scans(folder / folder.name, make_volume(seed=number) if volume is None else volume, "{}_image.jpg", 0)
+        save_scans(
+            folder / folder.name,
+            make_volume(seed=number) if volume is None else volume,
+            "{}_image.jpg",
+            0,
+        )
         (folder / f"{folder.name}_Sequence").mkdir()
-        colours = np.random.default_rng(number).integers(60, 120, (48, 64, 3), np.uint8) * np.uint8([2, 1, 1])
-        Image.fromarray(colours if photograph is None else photograph).save(folder / f"{folder.name}.jpg")
+        colours = np.random.default_rng(number).integers(60, 120, (48, 64, 3), np.uint8) * np.uint8(
+            [2, 1, 1]
+        )
+        Image.fromarray(colours if photograph is None else photograph).save(
+            folder / f"{folder.name}.jpg"
+        )
     if sheet:
-        rows = [[number, *(int(grade == k) for k in range(3))] for number, grade in enumerate(grades, start=first)]
+        rows = [
+            [number, *(int(grade == k) for k in range(3))]
+            for number, grade in enumerate(grades, start=first)
+        ]
         save_sheet(part / sheet, [["data", "non", "early", "mid_advanced"], *rows])
 
 
@@ -52,7 +72,11 @@ def make_octa500(root, diseases, *, field="OCTA_6mm", first=10001):
     rows = [["ID", "Sex", "OS/OD", "Age", "Disease"]]
     for number, disease in enumerate(diseases, start=first):
         for kind in ("OCT", "OCTA"):
-            save_scans(root / f"{field}_part{number % 2}" / field / kind / str(number), make_volume(), "{}.bmp")
+            save_scans(
+                root / f"{field}_part{number % 2}" / field / kind / str(number),
+                make_volume(),
+                "{}.bmp",
+            )
         for kind in ("OCTA(FULL)", "OCTA(ILM_OPL)", "OCT(FULL)"):
             folder = root / f"{field}_part8" / field / "Projection Maps" / kind
             folder.mkdir(parents=True, exist_ok=True)
@@ -63,7 +87,11 @@ def make_octa500(root, diseases, *, field="OCTA_6mm", first=10001):
 
 def make_tomogram(volume, *, sides=None, positions=None, **tags):
     """A multi-frame Ophthalmic Tomography object. `sides` and `positions` are given frame by frame."""
-    tags = {"photometric": "MONOCHROME2", "SOPClassUID": uid.OphthalmicTomographyImageStorage, **tags}
+    tags = {
+        "photometric": "MONOCHROME2",
+        "SOPClassUID": uid.OphthalmicTomographyImageStorage,
+        **tags,
+    }
     dataset = make_dicom(volume, **tags)
     dataset.PerFrameFunctionalGroupsSequence = [Dataset() for _ in volume]
     for index, group in enumerate(dataset.PerFrameFunctionalGroupsSequence):
@@ -104,16 +132,24 @@ def make_e2e(scans, localizer):
     """A Heidelberg export of (patient, b"R" or b"L", codes), where codes are its 16-bit floats."""
 
     def picture(kind, pixels):
-        return struct.pack("<5I", pixels.nbytes, kind, pixels.size, *pixels.shape) + pixels.tobytes()
+        return (
+            struct.pack("<5I", pixels.nbytes, kind, pixels.size, *pixels.shape) + pixels.tobytes()
+        )
 
     items = []
     for series, (patient, side, codes) in enumerate(scans, start=1):
         ids = (patient, 1, series)
-        items += [(*ids, -1, 11, bytes(14) + side + bytes(12)), (*ids, -1, 2**30, picture(33620481, localizer))]
+        items += [
+            (*ids, -1, 11, bytes(14) + side + bytes(12)),
+            (*ids, -1, 2**30, picture(33620481, localizer)),
+        ]
         for index, scan in enumerate(codes):
             meta = struct.pack("<3I52x3I", 0, *scan.shape, len(codes), index, 3).ljust(88, b"\0")
             meta = (meta + struct.pack("<Q", 132 * 10**15)).ljust(428, b"\0")
-            items += [(*ids, 2 * index, 10004, meta), (*ids, 2 * index, 2**30, picture(35652097, scan))]
+            items += [
+                (*ids, 2 * index, 10004, meta),
+                (*ids, 2 * index, 2**30, picture(35652097, scan)),
+            ]
     index, body, start = b"", b"", 36 + 52 + 52 + 44 * len(items)
     for *ids, kind, content in items:
         index += struct.pack("<4I4i4xI4x", 0, start + len(body), len(content), 0, *ids, kind)

@@ -20,23 +20,42 @@ from benchmarks.speed.files import find_photographs
 from benchmarks.speed.report import describe_run, write_report
 
 SECTIONS = ("throughput", "formats", "latency", "training", "evaluate", "ray", "memory")
-TUNING = re.compile(r"(OMP|KMP|GOMP|MKL|OPENBLAS|MALLOC|THP|OPENCV)_.*|GLIBC_TUNABLES|LD_PRELOAD|PYTHONMALLOC")
+TUNING = re.compile(
+    r"(OMP|KMP|GOMP|MKL|OPENBLAS|MALLOC|THP|OPENCV)_.*|GLIBC_TUNABLES|LD_PRELOAD|PYTHONMALLOC"
+)
 
 
 def restart_untuned() -> None:
     """A shell's thread and allocator settings would change every figure. Some act before Python starts."""
-    if (names := sorted(filter(TUNING.fullmatch, os.environ))) and "OCULI_BENCH_RESTARTED" not in os.environ:
+    if (
+        names := sorted(filter(TUNING.fullmatch, os.environ))
+    ) and "OCULI_BENCH_RESTARTED" not in os.environ:
         print(f"Leaving out of the environment: {', '.join(names)}", file=sys.stderr, flush=True)
         kept = {name: value for name, value in os.environ.items() if name not in names}
-        os.execve(sys.executable, [sys.executable, *sys.orig_argv[1:]], kept | {"OCULI_BENCH_RESTARTED": "1"})
+        os.execve(
+            sys.executable,
+            [sys.executable, *sys.orig_argv[1:]],
+            kept | {"OCULI_BENCH_RESTARTED": "1"},
+        )
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("sections", nargs="*", metavar="SECTION", help=f"{', '.join(SECTIONS)}. Default: not memory.")
-    parser.add_argument("--photos", type=Path, help="JPEG photographs. Default: the example, at 8 to 12 megapixels.")
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "sections",
+        nargs="*",
+        metavar="SECTION",
+        help=f"{', '.join(SECTIONS)}. Default: not memory.",
+    )
+    parser.add_argument(
+        "--photos", type=Path, help="JPEG photographs. Default: the example, at 8 to 12 megapixels."
+    )
     parser.add_argument("--out", type=Path, default=ROOT / "runs/speed")
-    parser.add_argument("--peers", type=Path, default=ROOT / ".venv/peers", help="The environment with Ultralytics.")
+    parser.add_argument(
+        "--peers", type=Path, default=ROOT / ".venv/peers", help="The environment with Ultralytics."
+    )
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--scale", type=float, default=1, help="Multiplies every count.")
     arguments = parser.parse_args()
@@ -49,13 +68,17 @@ def main() -> None:
 
     with tempfile.TemporaryDirectory() as scratch, ExitStack() as running:
         photographs = find_photographs(arguments.photos, Path(scratch))
-        bench = Bench(photographs, Path(scratch), arguments.peers, arguments.rounds, arguments.scale, running)
+        bench = Bench(
+            photographs, Path(scratch), arguments.peers, arguments.rounds, arguments.scale, running
+        )
         run, results = describe_run(bench), []
         for name in names:
             print(f"Measuring {name}", file=sys.stderr, flush=True)
             with running:
                 results += getattr(sections, name)(bench)
-            table = write_report(arguments.out, run, results)  # a later section's failure loses nothing
+            table = write_report(
+                arguments.out, run, results
+            )  # a later section's failure loses nothing
     print(table)
 
 

@@ -64,13 +64,23 @@ class Bench:
         return links
 
     def worker(self, module: str, *arguments: object, python: Path | None = None) -> "Worker":
-        command = [python or sys.executable, "-m", f"benchmarks.speed.{module}", *map(str, arguments)]
+        command = [
+            python or sys.executable,
+            "-m",
+            f"benchmarks.speed.{module}",
+            *map(str, arguments),
+        ]
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         process = subprocess.Popen(command, cwd=ROOT, env=ENVIRONMENT, **pipes)
         return Worker(self.running.enter_context(process))
 
     def compare(
-        self, measure: str, unit: str, ours: dict[str, Trial], rivals: dict[str, Trial] | None = None, rounds: int = 0
+        self,
+        measure: str,
+        unit: str,
+        ours: dict[str, Trial],
+        rivals: dict[str, Trial] | None = None,
+        rounds: int = 0,
     ) -> list[Result]:
         """Everyone takes a turn in each round, so that a slow spell falls on all."""
         trials = ours | (rivals or {})

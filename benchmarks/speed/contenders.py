@@ -17,7 +17,7 @@ PEER, PEER_SPLIT, PAPER = "Ultralytics", "Ultralytics, a process a core", "The p
 
 
 def cores() -> int:
-    from oculi.inference.runtime import usable_cores
+    from oculi.core.parallel import usable_cores
 
     return usable_cores()
 
@@ -48,7 +48,9 @@ def rival(bench: Bench, name: str) -> list[Worker]:
 
 
 def run(*command: object) -> str:
-    result = subprocess.run(list(map(str, command)), env=ENVIRONMENT, capture_output=True, text=True)
+    result = subprocess.run(
+        list(map(str, command)), env=ENVIRONMENT, capture_output=True, text=True
+    )
     if result.returncode:
         sys.exit(f"{' '.join(map(str, command))} ended with {result.returncode}:\n{result.stderr}")
     return result.stdout
@@ -67,13 +69,17 @@ def command(bench: Bench, count: int, *arguments: object, out: bool = True) -> T
 
 
 def predict(bench: Bench, paths: list[Path], *options: str, out: bool = True) -> Trial:
-    return command(bench, len(paths), "predict", paths[0].parent, "--format", "jsonl", *options, out=out)
+    return command(
+        bench, len(paths), "predict", paths[0].parent, "--format", "jsonl", *options, out=out
+    )
 
 
 def answer_times(path: Path, *options: object) -> list[float]:
     """Seconds from the command's start to each row of its table."""
     started, pipes = time.perf_counter(), {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([*OCULI, "predict", path, *options], env=ENVIRONMENT, text=True, **pipes) as process:
+    with subprocess.Popen(
+        [*OCULI, "predict", path, *options], env=ENVIRONMENT, text=True, **pipes
+    ) as process:
         times = [time.perf_counter() - started for line in process.stdout if str(path) in line]
         messages = process.stderr.read()
     if process.returncode:
@@ -115,7 +121,9 @@ def dicom_node(bench: Bench, paths: list[Path]) -> Trial:
 
     def work(images: list) -> None:
         pacs.deliveries.clear()
-        with call(node.port, [(images[0].SOPClassUID, images[0].file_meta.TransferSyntaxUID)]) as association:
+        with call(
+            node.port, [(images[0].SOPClassUID, images[0].file_meta.TransferSyntaxUID)]
+        ) as association:
             for image in images:
                 image.SOPInstanceUID = image.file_meta.MediaStorageSOPInstanceUID = generate_uid()
                 assert association.send_c_store(image).Status == 0, node.log()

@@ -19,7 +19,9 @@ FORMATS = {"JPEG, 1,024 px wide": ".jpg", "PNG": ".png", "TIFF": ".tif", "DICOM 
 
 def find_photographs(folder: Path | None, scratch: Path) -> list[Path]:
     if folder:
-        found = sorted(path.resolve() for path in folder.glob("*") if path.suffix.lower() in (".jpg", ".jpeg"))
+        found = sorted(
+            path.resolve() for path in folder.glob("*") if path.suffix.lower() in (".jpg", ".jpeg")
+        )
         return found or sys.exit(f"No JPEG files in {folder}.")
     paths = [scratch / f"{width}.jpg" for width, _ in CAMERA_SIZES]
     for path, size in zip(paths, CAMERA_SIZES, strict=True):
@@ -61,11 +63,13 @@ def disc_crops(bench: Bench) -> Path:
             half = 1.3 * disc.diameter
             box = (disc.cx - half, disc.cy - half, disc.cx + half, disc.cy + half)
             crops.append(ImageOps.exif_transpose(Image.open(path)).crop(box).resize((240, 240)))
-    for label in predictor.info.classes:
+    for label in predictor.spec.classes:
         (folder / label).mkdir()
         for number in range(20):
             crop = crops[number % len(crops)].rotate(rng.uniform(0, 360), Image.Resampling.BILINEAR)
             crop.save(folder / label / f"{number}.jpg", quality=92)
-            rows.append(f"{label}/{number}.jpg,{label},{label}{number},{'train' if number else 'val'}")
+            rows.append(
+                f"{label}/{number}.jpg,{label},{label}{number},{'train' if number else 'val'}"
+            )
     (folder / "manifest.csv").write_text("\n".join(rows), encoding="utf-8")
     return folder

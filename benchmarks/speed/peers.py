@@ -49,7 +49,10 @@ def build(family: str, name: str, *, classes: int, size: int) -> YOLO:
     """The nano network with our number of classes, which is less work than COCO's or ImageNet's."""
     lines = (ROOT / "cfg/models" / family).read_text(encoding="utf-8").splitlines()
     path = FOLDER / f"disc-{name}.yaml"
-    path.write_text("\n".join(f"nc: {classes}" if line.startswith("nc:") else line for line in lines), encoding="utf-8")
+    path.write_text(
+        "\n".join(f"nc: {classes}" if line.startswith("nc:") else line for line in lines),
+        encoding="utf-8",
+    )
     model = YOLO(path)
     settle(model.model, size)
     return model
@@ -63,14 +66,19 @@ def export() -> None:
 
 def crop(picture: np.ndarray) -> np.ndarray:
     height, width = picture.shape[:2]
-    return picture[height // 3 : 2 * height // 3, width // 2 - height // 6 : width // 2 + height // 6]
+    return picture[
+        height // 3 : 2 * height // 3, width // 2 - height // 6 : width // 2 + height // 6
+    ]
 
 
 def paper() -> Pipeline:
     """Full decode, YOLOv8n at 640 px, then WHA-Net at 256 px, in eager torch on every core."""
     from oculi.networks.wha_net import WHANet
 
-    detector, classifier = build("v8/yolov8.yaml", "yolov8n", classes=1, size=640), WHANet(classes=3, size=256)
+    detector, classifier = (
+        build("v8/yolov8.yaml", "yolov8n", classes=1, size=640),
+        WHANet(classes=3, size=256),
+    )
     settle(classifier, 256)
 
     @torch.inference_mode()
@@ -79,7 +87,9 @@ def paper() -> Pipeline:
         picture = cv2.imread(path)
         detector(picture, imgsz=640, device="cpu")
         square = cv2.cvtColor(cv2.resize(crop(picture), (256, 256)), cv2.COLOR_BGR2RGB)
-        return classifier(torch.from_numpy(square).permute(2, 0, 1)[None].contiguous() / 255).logits.softmax(1)
+        return classifier(
+            torch.from_numpy(square).permute(2, 0, 1)[None].contiguous() / 255
+        ).logits.softmax(1)
 
     return run
 

@@ -22,14 +22,18 @@ def describe_run(bench: Bench) -> dict[str, Any]:
 
     predictor, info = oculi.load(), Path("/proc/cpuinfo")
     processor = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None
-    megapixels = [Image.open(path).width * Image.open(path).height / 1e6 for path in bench.photographs]
+    megapixels = [
+        Image.open(path).width * Image.open(path).height / 1e6 for path in bench.photographs
+    ]
     return {
         "processor": processor[1] if processor else platform.machine(),
         "cores": cores(),
         "model": predictor.model_id,
         "versions": {name: version(name) for name in ("oculi", "onnxruntime", "torch")},
         "photographs": len(megapixels),
-        "graded": sum(record.label is not None for record in predictor.predict_many(bench.photographs)),
+        "graded": sum(
+            record.label is not None for record in predictor.predict_many(bench.photographs)
+        ),
         "megapixels": [round(min(megapixels), 1), round(max(megapixels), 1)],
         "scale": bench.scale,
     }
@@ -41,15 +45,33 @@ def write_report(folder: Path, run: dict[str, Any], results: list[Result]) -> st
         f"{run['cores']} cores of {run['processor']}. {run['photographs']} photographs of {run['megapixels'][0]} to "
         f"{run['megapixels'][1]} megapixels, {run['graded']} of them gradable."
     )
-    lines = [caption, "", "| Measure | Contender | Median | Range | Against |", "|---|---|---:|---:|---|"]
+    lines = [
+        caption,
+        "",
+        "| Measure | Contender | Median | Range | Against |",
+        "|---|---|---:|---:|---|",
+    ]
     for result in results:
-        rivals = [other for other in results if other.measure == result.measure and other.is_rival > result.is_rival]
-        against = "; ".join(f"{result.median / other.median:.1f}x {other.contender}" for other in rivals)
-        spread = f"{min(result.rounds):.1f} to {max(result.rounds):.1f}" if len(result.rounds) > 1 else ""
+        rivals = [
+            other
+            for other in results
+            if other.measure == result.measure and other.is_rival > result.is_rival
+        ]
+        against = "; ".join(
+            f"{result.median / other.median:.1f}x {other.contender}" for other in rivals
+        )
+        spread = (
+            f"{min(result.rounds):.1f} to {max(result.rounds):.1f}"
+            if len(result.rounds) > 1
+            else ""
+        )
         lines.append(
             f"| {result.measure} ({result.unit}) | {result.contender} | {result.median:.1f} | {spread} | {against} |"
         )
-    table, rows = "\n".join(lines), [asdict(result) | {"median": result.median} for result in results]
+    table, rows = (
+        "\n".join(lines),
+        [asdict(result) | {"median": result.median} for result in results],
+    )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "speed.md").write_text(table + "\n", encoding="utf-8")
     content = {"format_version": FORMAT_VERSION, **run, "results": rows}
@@ -64,16 +86,31 @@ def plot(path: Path, caption: str, results: list[Result]) -> None:
 
     units = dict.fromkeys(result.unit for result in results)
     panels = [[result for result in results if result.unit == unit] for unit in units]
-    figure = Figure(figsize=(9, 0.8 + 0.28 * len(results) + 0.6 * len(panels)), layout="constrained")
-    grid = figure.subplots(len(panels), squeeze=False, height_ratios=[len(panel) for panel in panels])
+    figure = Figure(
+        figsize=(9, 0.8 + 0.28 * len(results) + 0.6 * len(panels)), layout="constrained"
+    )
+    grid = figure.subplots(
+        len(panels), squeeze=False, height_ratios=[len(panel) for panel in panels]
+    )
     for axes, panel in zip(grid[:, 0], panels, strict=True):
         medians = [result.median for result in panel]
-        whiskers = [[abs(end(result.rounds) - result.median) for result in panel] for end in (min, max)]
+        whiskers = [
+            [abs(end(result.rounds) - result.median) for result in panel] for end in (min, max)
+        ]
         colours = ["#a3a9b0" if result.is_rival else "#2a6fb0" for result in panel]
-        bars = axes.barh(range(len(panel)), medians, xerr=whiskers, color=colours, error_kw={"linewidth": 0.8})
+        bars = axes.barh(
+            range(len(panel)), medians, xerr=whiskers, color=colours, error_kw={"linewidth": 0.8}
+        )
         axes.bar_label(bars, [f"{median:.1f}" for median in medians], padding=4, fontsize=9)
-        axes.set_yticks(range(len(panel)), [f"{result.measure}: {result.contender}" for result in panel], fontsize=9)
-        axes.set_xlabel(f"{panel[0].unit} ({'more' if 'second' in panel[0].unit else 'less'} is better)", fontsize=9)
+        axes.set_yticks(
+            range(len(panel)),
+            [f"{result.measure}: {result.contender}" for result in panel],
+            fontsize=9,
+        )
+        axes.set_xlabel(
+            f"{panel[0].unit} ({'more' if 'second' in panel[0].unit else 'less'} is better)",
+            fontsize=9,
+        )
         axes.set_ylim(len(panel) - 0.4, -0.6)
         axes.margins(x=0.12)
         axes.spines[["top", "right"]].set_visible(False)

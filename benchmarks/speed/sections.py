@@ -6,7 +6,16 @@ from functools import partial
 
 from benchmarks.speed import contenders
 from benchmarks.speed.bench import Bench, Result, Trial, rate, seconds
-from benchmarks.speed.contenders import OCULI, PAPER, PEER, PEER_SPLIT, answer_times, predict, rival, through
+from benchmarks.speed.contenders import (
+    OCULI,
+    PAPER,
+    PEER,
+    PEER_SPLIT,
+    answer_times,
+    predict,
+    rival,
+    through,
+)
 from benchmarks.speed.files import FORMATS, converted, disc_crops
 
 RATE = "photographs a second"
@@ -37,7 +46,9 @@ def formats(bench: Bench) -> list[Result]:
     api, peer, results = [bench.worker("api")], rival(bench, PEER_SPLIT), []
     for name, suffix in FORMATS.items():
         paths = bench.copies(32 if suffix == ".jpg" else 8, converted(bench, suffix))
-        rivals = {} if suffix == ".dcm" else {PEER_SPLIT: through(peer, paths)}  # it cannot read DICOM
+        rivals = (
+            {} if suffix == ".dcm" else {PEER_SPLIT: through(peer, paths)}
+        )  # it cannot read DICOM
         results += bench.compare(name, RATE, {"Python API": through(api, paths)}, rivals)
     return results
 
@@ -63,23 +74,33 @@ def training(bench: Bench) -> list[Result]:
         worker = bench.worker("trainers", role, data, bench.folder() / "run", BATCH)
         worker.do(bench.count(3))
         trials.append(rate(steps * BATCH, partial(worker.do, steps)))
-    return bench.compare("Training", "images a second", {"oculi train": trials[0]}, {"A plain torch loop": trials[1]})
+    return bench.compare(
+        "Training", "images a second", {"oculi train": trials[0]}, {"A plain torch loop": trials[1]}
+    )
 
 
 def evaluate(bench: Bench) -> list[Result]:
     """With the intervals and the report. The labels mean nothing."""
     paths, manifest = bench.copies(240), bench.folder() / "manifest.csv"
-    rows = [f"{path},{('no_swelling', 'edema')[number % 2]},{number}" for number, path in enumerate(paths)]
+    rows = [
+        f"{path},{('no_swelling', 'edema')[number % 2]},{number}"
+        for number, path in enumerate(paths)
+    ]
     manifest.write_text("\n".join(["image,label,patient", *rows]), encoding="utf-8")
     trial = contenders.command(bench, len(paths), "evaluate", manifest)
-    return bench.compare("Evaluation", RATE, {f"oculi evaluate, {len(paths)} files": trial}, rounds=1)
+    return bench.compare(
+        "Evaluation", RATE, {f"oculi evaluate, {len(paths)} files": trial}, rounds=1
+    )
 
 
 def ray(bench: Bench) -> list[Result]:
     """Starting Ray takes seconds, so a second rate leaves out the start and the first quarter of the answers."""
     paths = bench.copies(768)
     times = answer_times(paths[0].parent, "--ray", "--out", bench.folder())
-    rates, skipped = {f"{len(paths)} files, with Ray's start": len(paths) / times[-1]}, len(times) // 4
+    rates, skipped = (
+        {f"{len(paths)} files, with Ray's start": len(paths) / times[-1]},
+        len(times) // 4,
+    )
     if len(paths) >= 256:  # answers come many at a time
         rates["Once running"] = (len(times) - skipped) / (times[-1] - times[skipped - 1])
     return [Result("Local Ray", RATE, name, [figure]) for name, figure in rates.items()]
@@ -91,5 +112,8 @@ def memory(bench: Bench) -> list[Result]:
         return float(contenders.run(sys.executable, "-c", PEAK_OF_CHILD, *command))
 
     sets = [bench.copies(count) for count in (1000, 10_000)]
-    trials = {f"oculi predict --out, {len(paths):,} files": partial(peak, paths[0].parent) for paths in sets}
+    trials = {
+        f"oculi predict --out, {len(paths):,} files": partial(peak, paths[0].parent)
+        for paths in sets
+    }
     return bench.compare("Peak memory", "MB", trials, rounds=1)

@@ -27,7 +27,7 @@ def with_oculi() -> None:
     """What `oculi train DATA` runs. Crops are prepared once, before the first step."""
     from oculi.training.run import train  # noqa: I001  (before torch, as in the command)
     from oculi.training.settings import resolve_recipe
-    from oculi.training.sources import collect_rows
+    from oculi.training.data.sources import collect_rows
 
     import lightning
 
@@ -38,7 +38,9 @@ def with_oculi() -> None:
             if next(self.steps, None) is None:
                 os._exit(0)
 
-    recipe = resolve_recipe(None, {"schedule": {"epochs": 1, "samples_per_epoch": ENDLESS, "batch_size": BATCH}})
+    recipe = resolve_recipe(
+        None, {"schedule": {"epochs": 1, "samples_per_epoch": ENDLESS, "batch_size": BATCH}}
+    )
     train(collect_rows(DATA / "manifest.csv", recipe), recipe, OUT, callbacks=[Pace()])
 
 
@@ -48,13 +50,15 @@ def plainly() -> None:
     from torch.utils.data import DataLoader, RandomSampler
     from torchvision import datasets, transforms
 
-    from oculi.inference.model_folder import DEFAULT_MODEL, open_model
+    from oculi.models.folder import DEFAULT_MODEL, open_model
     from oculi.networks.registry import build_network
 
-    info = open_model(DEFAULT_MODEL).info
+    info = open_model(DEFAULT_MODEL).spec
     size = info.preprocessing.size
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    network = build_network(info.architecture, classes=len(info.classes), size=size, options=info.options).to(device)
+    network = build_network(
+        info.architecture, classes=len(info.classes), size=size, options=info.options
+    ).to(device)
     changes = [
         transforms.RandomResizedCrop(size, scale=(0.7, 1)),
         transforms.RandomRotation(20),
@@ -67,7 +71,9 @@ def plainly() -> None:
     optimizer = torch.optim.AdamW(network.parameters(), lr=5e-4)
     for (images, labels), _ in zip(batches, turns(), strict=False):
         optimizer.zero_grad()
-        torch.nn.functional.cross_entropy(network(images.to(device)).logits, labels.to(device)).backward()
+        torch.nn.functional.cross_entropy(
+            network(images.to(device)).logits, labels.to(device)
+        ).backward()
         optimizer.step()
 
 

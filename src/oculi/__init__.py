@@ -3,18 +3,27 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 
 if TYPE_CHECKING:
-    from oculi.inference.geometry import Disc
-    from oculi.inference.predictor import Predictor, load
-    from oculi.inference.record import Record
+    from oculi.core.disc import Disc
+    from oculi.core.record import Record
+    from oculi.core.triage import Triage
+    from oculi.pipeline.predictor import Predictor, load
 
-__all__ = ["Disc", "OculiError", "Predictor", "Record", "load"]
+__all__ = ["Disc", "OculiError", "Predictor", "Record", "Triage", "load"]
+
+_MODULES = {
+    "Disc": "core.disc",
+    "Record": "core.record",
+    "Triage": "core.triage",
+    "Predictor": "pipeline.predictor",
+    "load": "pipeline.predictor",
+}
 
 
 def __getattr__(name: str) -> Any:
     """Import ONNX Runtime and OpenCV on first use, so that `oculi --help` is quick."""
-    if name not in __all__:
+    if name not in _MODULES:
         raise AttributeError(f"module 'oculi' has no attribute '{name}'")
-    return getattr(import_module("oculi.inference.predictor"), name)
+    return getattr(import_module(f"oculi.{_MODULES[name]}"), name)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 
 
 def install_hint(extra: str) -> str:
@@ -24,4 +24,6 @@ def needs_extra(extra: str) -> Iterator[None]:
     try:
         yield
     except ModuleNotFoundError as error:
-        raise OculiError(f"This needs the '{extra}' extra (no {error.name}). {install_hint(extra)}") from None
+        raise OculiError(
+            f"This needs the '{extra}' extra (no {error.name}). {install_hint(extra)}"
+        ) from None

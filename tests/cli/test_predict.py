@@ -46,16 +46,30 @@ def test_each_file_gets_its_own_record_and_overlay(clinic):
     records = predict_records(".", "--out", "out", cwd=clinic, status=1)
     graded = [record for record in records if record["label"]]
     assert [record["input"] for record in graded] == NAMES
-    assert [round((record["disc"]["cy"] - 320) / 60) for record in graded] == list(range(len(NAMES)))
+    assert [round((record["disc"]["cy"] - 320) / 60) for record in graded] == list(
+        range(len(NAMES))
+    )
     assert {record["input"]: record["status"] for record in records if not record["label"]} == {
         "a.empty.jpg": "error",
         "b/cut.jpg": "error",
         "d/black.png": "ungradable",
     }
-    assert list(records[0]) == ["input", "status", "label", "confidence", "probabilities", "disc", "reason", "model"]
+    assert list(records[0]) == [
+        "input",
+        "status",
+        "label",
+        "confidence",
+        "probabilities",
+        "disc",
+        "reason",
+        "model",
+    ]
 
     rows = table((clinic / "out/results.csv").read_text(encoding="utf-8"))
-    assert [row["input"] for row in rows] == ["'=1+1.jpg", *(record["input"] for record in records[1:])]
+    assert [row["input"] for row in rows] == [
+        "'=1+1.jpg",
+        *(record["input"] for record in records[1:]),
+    ]
     overlays = {row["overlay"] for row in rows if row["status"] != "error"}
     assert len(overlays) == len(NAMES) + 1
     assert all(Image.open(clinic / "out" / name).width > 400 for name in overlays)
@@ -82,7 +96,9 @@ def test_the_report_in_a_browser(clinic, browser):
     headings = page.locator("article h2").all_inner_texts()
     assert headings == ["Cannot be graded", *["Cannot be read"] * 2, *["No swelling"] * len(NAMES)]
     assert page.get_by_text("<img src=x onerror=alert(1)>").count() == 1
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * (len(NAMES) + 1)
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * (
+        len(NAMES) + 1
+    )
     assert page.get_by_text("not a medical device").count() == 1
     assert [url for url in requests if not url.startswith(("file:", "data:"))] == []
 
@@ -90,7 +106,9 @@ def test_the_report_in_a_browser(clinic, browser):
 def test_manifests_files_and_missing_files_keep_their_order(clinic):
     (clinic / "list.csv").write_text("image\nd/a.OD.jpg\ngone.jpg\na.OS.jpg\n")
     rows = table(
-        run_oculi("predict", "list.csv", "a.OD.jpg", "lost.jpg", "--format", "csv", cwd=clinic, status=1).stdout
+        run_oculi(
+            "predict", "list.csv", "a.OD.jpg", "lost.jpg", "--format", "csv", cwd=clinic, status=1
+        ).stdout
     )
     assert [(row["input"], row["status"]) for row in rows] == [
         ("d/a.OD.jpg", "ok"),
@@ -110,11 +128,15 @@ def test_wrong_calls_exit_with_2_and_lose_nothing(tmp_path):
 
 
 def test_the_core_needs_no_torch_and_training_says_how_to_get_it(tmp_path):
-    core = without("torch", "timm", "lightning", "sklearn", "scipy", "matplotlib", "onnx", "safetensors")
+    core = without(
+        "torch", "timm", "lightning", "sklearn", "scipy", "matplotlib", "onnx", "safetensors"
+    )
     assert "no_swelling" in run_oculi("predict", PHOTOGRAPH, "--out", tmp_path, before=core).stdout
     assert "2.167 M" in run_oculi("models", before=core).stdout
     assert "Kim" in run_oculi("models", "disc-edema", before=core).stdout
-    (line,) = run_oculi("train", "data", "--out", tmp_path, before=core, status=2).stderr.splitlines()
+    (line,) = run_oculi(
+        "train", "data", "--out", tmp_path, before=core, status=2
+    ).stderr.splitlines()
     assert "pip install" in line
     assert "[train]" in line
 
@@ -130,14 +152,18 @@ import oculi
 oculi.load().predict({str(PHOTOGRAPH)!r})
 """
     environment = os.environ | {"ORT_DISABLE_TELEMETRY": "0"}
-    assert subprocess.check_output([sys.executable, "-c", program], env=environment, text=True).split() == ["1"]
+    assert subprocess.check_output(
+        [sys.executable, "-c", program], env=environment, text=True
+    ).split() == ["1"]
 
 
 @pytest.mark.skipif(not shutil.which("strace"), reason="needs strace on PATH")
 def test_predicting_opens_no_socket_even_from_native_code(tmp_path):
     trace = tmp_path / "trace"
     watch = ["strace", "--follow-forks", "--trace=%network,execve", f"--output={trace}"]
-    environment = {key: value for key, value in os.environ.items() if key != "ORT_DISABLE_TELEMETRY"}
+    environment = {
+        key: value for key, value in os.environ.items() if key != "ORT_DISABLE_TELEMETRY"
+    }
     command = [sys.executable, "-m", "oculi", "predict", PHOTOGRAPH, "--out", tmp_path]
     subprocess.run([*watch, *command], env=environment, check=True, capture_output=True)
     assert "execve" in trace.read_text()

@@ -29,14 +29,22 @@ def archive(tmp_path, retina):
     """No two pictures have the same answer. There are more of them than a run works on at once."""
     (tmp_path / "photos").mkdir()
     for number in range(80):
-        Image.fromarray(retina).resize((500 + 2 * number,) * 2).save(tmp_path / f"photos/{number}.jpg")
+        Image.fromarray(retina).resize((500 + 2 * number,) * 2).save(
+            tmp_path / f"photos/{number}.jpg"
+        )
     (tmp_path / "photos/3.jpg").write_bytes(b"")
     return tmp_path
 
 
 def run(archive, **options):
-    result = run_oculi("predict", "photos", "--out", "out", "--format", "jsonl", cwd=archive, **options)
-    read = {line.removeprefix("read ") for line in result.stderr.splitlines() if line.startswith("read ")}
+    result = run_oculi(
+        "predict", "photos", "--out", "out", "--format", "jsonl", cwd=archive, **options
+    )
+    read = {
+        line.removeprefix("read ")
+        for line in result.stderr.splitlines()
+        if line.startswith("read ")
+    }
     return [json.loads(line) for line in result.stdout.splitlines()], read
 
 
@@ -55,8 +63,14 @@ def test_a_run_killed_twice_ends_as_the_plain_run_and_redoes_nothing(archive):
     assert resumed == plain
     assert "photos/79.jpg" in read
     assert not read & {record["input"] for record in first + second if record["status"] != "error"}
-    for file in [archive / "plain/results.csv", archive / "plain/report.html", *archive.glob("plain/overlays/*.jpg")]:
-        assert (archive / "out" / file.relative_to(archive / "plain")).read_bytes() == file.read_bytes()
+    for file in [
+        archive / "plain/results.csv",
+        archive / "plain/report.html",
+        *archive.glob("plain/overlays/*.jpg"),
+    ]:
+        assert (
+            archive / "out" / file.relative_to(archive / "plain")
+        ).read_bytes() == file.read_bytes()
 
 
 def test_another_threshold_is_computed_again(archive):

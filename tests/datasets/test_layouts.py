@@ -10,8 +10,15 @@ def test_gamma_joins_folders_to_grades_and_leaves_splitting_to_the_caller(tmp_pa
     make_gamma(tmp_path / "GAMMA" / "testing", [0], first=101, sheet=None)
     cases = {case.image.name: case for case in read_layout(tmp_path, unlabelled=True)}
     labels = {name: case.label for name, case in cases.items()}
-    assert labels == {"0001.jpg": "mid_advanced", "0002.jpg": "non", "0003.jpg": "early", "0101.jpg": None}
-    assert all(case.image.is_file() and (case.volume / "0_image.jpg").is_file() for case in cases.values())
+    assert labels == {
+        "0001.jpg": "mid_advanced",
+        "0002.jpg": "non",
+        "0003.jpg": "early",
+        "0101.jpg": None,
+    }
+    assert all(
+        case.image.is_file() and (case.volume / "0_image.jpg").is_file() for case in cases.values()
+    )
     assert {case.split for case in cases.values()} == {None}
     assert (len(read_layout(tmp_path)), len(read_layout(tmp_path / "GAMMA" / "testing"))) == (3, 1)
 
@@ -24,7 +31,9 @@ def test_the_later_gamma_release_keeps_its_splits_whatever_its_sheets_are_called
     assert found == {"train": "non", "val": "early", "test": "mid_advanced"}
 
 
-@pytest.mark.parametrize(("row", "message"), [([1, 1, 1, 0], "exactly one"), ([2, 1, 0, 0], "has no row")])
+@pytest.mark.parametrize(
+    ("row", "message"), [([1, 1, 1, 0], "exactly one"), ([2, 1, 0, 0], "has no row")]
+)
 def test_a_doubtful_grade_is_refused(tmp_path, row, message):
     make_gamma(tmp_path, [0], sheet=None)
     save_sheet(tmp_path / "GT.xlsx", [["data", "non", "early", "mid_advanced"], row])

@@ -1,7 +1,7 @@
 import pytest
 
+from oculi.core.errors import OculiError
 from oculi.datasets.loading import load_cases
-from oculi.errors import OculiError
 
 
 def touch(folder, *names):
@@ -49,19 +49,34 @@ def test_every_bad_row_is_reported_at_once(tmp_path):
 def test_labels_and_ids_that_only_look_alike_are_kept_apart(tmp_path):
     touch(tmp_path, "a.jpg")
     names = ["+", "-", "1", "-1", "10", "0.1", "0.01", "1-23", "12-3", "DR+", "DR-"]
-    (tmp_path / "m.csv").write_text("image,label,patient\n" + "".join(f"a.jpg,{name},#{name}\n" for name in names))
+    (tmp_path / "m.csv").write_text(
+        "image,label,patient\n" + "".join(f"a.jpg,{name},#{name}\n" for name in names)
+    )
     assert [case.label for case in load_cases(tmp_path / "m.csv")] == names
 
 
 @pytest.mark.parametrize("wrapper", ["", "unzipped/"])
 def test_class_folders_with_and_without_splits(tmp_path, wrapper):
-    touch(tmp_path / "plain" / wrapper, "flat/10.jpg", "flat/2.jpg", "swollen/visit/3.png", "flat/Thumbs.db", "a.txt")
+    touch(
+        tmp_path / "plain" / wrapper,
+        "flat/10.jpg",
+        "flat/2.jpg",
+        "swollen/visit/3.png",
+        "flat/Thumbs.db",
+        "a.txt",
+    )
     assert summary(tmp_path / "plain") == [
         ("2.jpg", "flat", None),
         ("10.jpg", "flat", None),
         ("3.png", "swollen", None),
     ]
-    touch(tmp_path / "split" / wrapper, "Training/a/1.jpg", "Training/b/2.jpg", "valid/b/3.jpg", "test/a/4.jpg")
+    touch(
+        tmp_path / "split" / wrapper,
+        "Training/a/1.jpg",
+        "Training/b/2.jpg",
+        "valid/b/3.jpg",
+        "test/a/4.jpg",
+    )
     assert sorted(summary(tmp_path / "split")) == [
         ("1.jpg", "a", "train"),
         ("2.jpg", "b", "train"),

@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oculi.datasets.manifest import Case, read_manifest, write_manifest
-from oculi.errors import OculiError
+from oculi.core.case import Case
+from oculi.core.errors import OculiError
+from oculi.datasets.manifest import read_manifest, write_manifest
 
 CLEAN = "image,label,patient,eye,split,cx\nimg/1.jpg,edema,007,OD,train,10.5\nimg/é 2.jpg,None,008,OS,val,\n"
 FORMS = {
@@ -22,18 +23,33 @@ FORMS = {
     "stray spaces": CLEAN.replace(",", "\xa0 , "),
     "empty rows": "\n" + CLEAN.replace("\n", "\n,,,,,\n\n"),
     "titles": "Images\nDiscs, by site; 2024\n\n" + CLEAN,
-    "full-width letters": CLEAN.replace("OD", "\uff2f\uff24").replace("10.5", "\uff11\uff10\uff0e\uff15"),
+    "full-width letters": CLEAN.replace("OD", "\uff2f\uff24").replace(
+        "10.5", "\uff11\uff10\uff0e\uff15"
+    ),
     "backslashes": CLEAN.replace("/", "\\"),
-    "an index column": "".join(f"{number or ''},{line}\n" for number, line in enumerate(CLEAN.splitlines())),
+    "an index column": "".join(
+        f"{number or ''},{line}\n" for number, line in enumerate(CLEAN.splitlines())
+    ),
     "two files joined": CLEAN.replace("10.5\n", "10.5\n" + CLEAN.splitlines(keepends=True)[0]),
-    "other headings": CLEAN.replace("image,label,patient,eye", "File Name,Diagnosis,Patient_ID,EYE"),
-    "other words": CLEAN.replace("OD,train", "Right,Training").replace("OS,val,", "l,Validation,N/A"),
+    "other headings": CLEAN.replace(
+        "image,label,patient,eye", "File Name,Diagnosis,Patient_ID,EYE"
+    ),
+    "other words": CLEAN.replace("OD,train", "Right,Training").replace(
+        "OS,val,", "l,Validation,N/A"
+    ),
 }
 
 
 def expected(folder):
     return [
-        Case(image=folder / "img/1.jpg", label="edema", patient="007", eye="OD", split="train", cx=10.5),
+        Case(
+            image=folder / "img/1.jpg",
+            label="edema",
+            patient="007",
+            eye="OD",
+            split="train",
+            cx=10.5,
+        ),
         Case(image=folder / "img/é 2.jpg", label="None", patient="008", eye="OS", split="val"),
     ]
 
@@ -93,7 +109,9 @@ def test_a_file_that_cannot_be_read_names_the_cause(tmp_path, content, cause):
 
 
 def test_cells_that_prediction_does_not_use_do_not_stop_it(tmp_path):
-    (case,) = read(tmp_path, "image,eye,split,cx,cy,patient\ngone.jpg,2,fold 1,wide,1.234,1.2E+11,surplus\n")
+    (case,) = read(
+        tmp_path, "image,eye,split,cx,cy,patient\ngone.jpg,2,fold 1,wide,1.234,1.2E+11,surplus\n"
+    )
     assert case == Case(image=tmp_path / "gone.jpg")
     assert len(case.faults) == 6
     assert case.columns["split"] == "fold 1"
@@ -103,18 +121,33 @@ words = st.text("ab1é눈=+-@',;\"", min_size=1, max_size=5).map(lambda text: te
 numbers = st.none() | st.floats(-50, 9000).map(lambda value: round(value, 3))
 
 
-@given(st.lists(st.tuples(words, st.none() | words, st.none() | words, numbers, words), min_size=1, max_size=4))
+@given(
+    st.lists(
+        st.tuples(words, st.none() | words, st.none() | words, numbers, words),
+        min_size=1,
+        max_size=4,
+    )
+)
 def test_written_cases_read_back_the_same_and_hold_no_formula(tmp_path_factory, rows):
     path = tmp_path_factory.mktemp("written") / "m.csv"
     cases = [
-        Case(path.parent / name.strip('"'), Path(path.anchor, "v"), label, patient, cx=cx, columns={"class": note})
+        Case(
+            path.parent / name.strip('"'),
+            Path(path.anchor, "v"),
+            label,
+            patient,
+            cx=cx,
+            columns={"class": note},
+        )
         for name, label, patient, cx, note in rows
     ]
     write_manifest(cases, path)
     again = read_manifest(path)
     assert again == cases
     assert [case.columns["class"] for case in again] == [case.columns["class"] for case in cases]
-    cells = [cell for row in csv.reader(path.read_text(encoding="utf-8").splitlines()) for cell in row]
+    cells = [
+        cell for row in csv.reader(path.read_text(encoding="utf-8").splitlines()) for cell in row
+    ]
     assert not [cell for cell in cells if cell.startswith(tuple("=+-@")) and cell.endswith("x")]
 
 

@@ -6,19 +6,23 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oculi.datasets.manifest import Case
+from oculi.core.case import Case
+from oculi.core.errors import OculiError
 from oculi.datasets.splits import assign_folds, assign_splits
-from oculi.errors import OculiError
 
 
 def make(rows):
     """From (label, patient) or (label, patient, split)."""
     fields = (dict(zip(("label", "patient", "split"), row, strict=False)) for row in rows)
-    return [Case(volume=Path(f"{index}.npy"), row=index + 2, **row) for index, row in enumerate(fields)]
+    return [
+        Case(volume=Path(f"{index}.npy"), row=index + 2, **row) for index, row in enumerate(fields)
+    ]
 
 
 def is_disjoint(cases):
-    return len({(case.patient, case.split) for case in cases}) == len({case.patient for case in cases})
+    return len({(case.patient, case.split) for case in cases}) == len(
+        {case.patient for case in cases}
+    )
 
 
 rows = st.tuples(st.sampled_from(["a", "b", "c", None]), st.none() | st.integers(0, 15).map(str))
@@ -28,18 +32,27 @@ rows = st.tuples(st.sampled_from(["a", "b", "c", None]), st.none() | st.integers
 def test_splits_keep_patients_whole_train_on_every_class_and_ignore_the_order_of_rows(cases, seed):
     result = assign_splits(cases, seed=seed)
     pairs = zip(result, cases, strict=True)
-    assert [replace(new, split=None, patient=old.patient and new.patient) for new, old in pairs] == cases
+    assert [
+        replace(new, split=None, patient=old.patient and new.patient) for new, old in pairs
+    ] == cases
     assert all(case.patient and case.split for case in result)
     assert is_disjoint(result)
-    assert {case.label for case in result if case.split == "train"} == {case.label for case in cases}
+    assert {case.label for case in result if case.split == "train"} == {
+        case.label for case in cases
+    }
     assert assign_splits(cases[::-1], seed=seed)[::-1] == result
 
 
 def test_splits_are_stratified_and_seeded():
-    cases = make([("common", f"c{i // 2}") for i in range(400)] + [("rare", f"r{i}") for i in range(20)])
+    cases = make(
+        [("common", f"c{i // 2}") for i in range(400)] + [("rare", f"r{i}") for i in range(20)]
+    )
     cases += [Case(volume=Path(f"t{i}"), label="tiny") for i in range(3)]
     counts = Counter((case.label, case.split) for case in assign_splits(cases, seed=0))
-    assert [[counts[label, split] for split in ("train", "val", "test")] for label in ("common", "rare", "tiny")] == [
+    assert [
+        [counts[label, split] for split in ("train", "val", "test")]
+        for label in ("common", "rare", "tiny")
+    ] == [
         [280, 60, 60],
         [14, 3, 3],
         [1, 1, 1],
@@ -56,7 +69,15 @@ def test_a_given_split_is_kept_and_a_missing_val_comes_from_train():
 
 
 def test_a_split_that_divides_patients_is_refused_with_their_rows():
-    cases = make([("a", "1", "train"), ("a", "1", "test"), ("a", "2", "val"), ("b", "2", "train"), ("b", "3", "val")])
+    cases = make(
+        [
+            ("a", "1", "train"),
+            ("a", "1", "test"),
+            ("a", "2", "val"),
+            ("b", "2", "train"),
+            ("b", "3", "val"),
+        ]
+    )
     with pytest.raises(OculiError) as refusal:
         assign_splits(cases, seed=0)
     assert str(refusal.value).splitlines()[1:] == [
@@ -67,7 +88,9 @@ def test_a_split_that_divides_patients_is_refused_with_their_rows():
 
 @given(st.lists(rows, max_size=30), st.integers(2, 5))
 def test_each_case_is_held_out_in_exactly_one_fold(rows, count):
-    cases = make([("a", "kept", "test"), *((label, f"x{i}") for i, label in enumerate("abcde")), *rows])
+    cases = make(
+        [("a", "kept", "test"), *((label, f"x{i}") for i, label in enumerate("abcde")), *rows]
+    )
     folds = assign_folds(cases, count, seed=0)
     assert all(is_disjoint(fold) and any(case.split == "val" for case in fold) for fold in folds)
     tested, *others = ([case.split for case in across] for across in zip(*folds, strict=True))

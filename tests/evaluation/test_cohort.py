@@ -2,15 +2,17 @@ from dataclasses import replace
 
 import pytest
 
+from oculi.core.errors import OculiError
 from oculi.datasets.fingerprints import Seen, describe_seen
-from oculi.errors import OculiError
 from oculi.evaluation.cohort import check_overlap, choose_columns, choose_rows, group_rows
 from oculi.evaluation.labels import match_labels, order_classes, parse_renames
 
 
 def gather(rows, *trained_on, split=None):
     seen = [cases and Seen(describe_seen(cases)) for cases in trained_on]
-    return check_overlap(choose_rows(rows, split, left_out=set()), rows, seen, leave_out=split is None)
+    return check_overlap(
+        choose_rows(rows, split, left_out=set()), rows, seen, leave_out=split is None
+    )
 
 
 def test_an_unsplit_sheet_loses_what_any_model_met_and_those_patients_other_eyes(cases):
@@ -21,7 +23,10 @@ def test_an_unsplit_sheet_loses_what_any_model_met_and_those_patients_other_eyes
 
 
 def test_a_given_test_split_is_scored_whole_with_its_overlap_marked(cases):
-    rows = [replace(case, split="train" if index < 3 else "test") for index, case in enumerate(cases[:8])]
+    rows = [
+        replace(case, split="train" if index < 3 else "test")
+        for index, case in enumerate(cases[:8])
+    ]
     cohort = gather(rows, [*cases[:3], cases[7]])
     assert (cohort.split, cohort.cases, cohort.excluded["other_split"]) == ("test", rows[3:], 3)
     assert cohort.overlaps == [["patient", "", "", "patient", "file"]]
@@ -35,7 +40,12 @@ def test_training_data_is_scored_when_asked_for_or_when_there_is_nothing_else(ca
 def test_every_row_is_accounted_for(cases):
     rows = [replace(cases[0], label=None), *cases[1:]]
     cohort = choose_rows(rows, None, left_out={"edema"})
-    assert cohort.excluded == {"other_split": 0, "no_label": 1, "label_left_out": 6, "used_in_training": 0}
+    assert cohort.excluded == {
+        "other_split": 0,
+        "no_label": 1,
+        "label_left_out": 6,
+        "used_in_training": 0,
+    }
     assert len(cohort.cases) == 11
 
 
@@ -47,7 +57,11 @@ def test_a_split_that_is_not_there_is_refused(cases):
 def test_groups_come_from_any_column_and_keep_empty_cells(cases):
     assert choose_columns(cases, [" Sex", "site"]) == ["site", "sex"]
     groups = group_rows([replace(cases[0], columns={}), cases[1], cases[-1]], "sex")
-    assert {value: rows.tolist() for value, rows in groups.items()} == {"(not given)": [0], "F": [1], "M": [2]}
+    assert {value: rows.tolist() for value, rows in groups.items()} == {
+        "(not given)": [0],
+        "F": [1],
+        "M": [2],
+    }
     with pytest.raises(OculiError, match=r"--by age.*sex"):
         choose_columns(cases, ["age"])
 

@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageOps
 
+from oculi.core.case import Case
+from oculi.core.errors import OculiError
 from oculi.datasets.fingerprints import Seen, describe_seen, take_fingerprint
 from oculi.datasets.loading import load_cases
-from oculi.datasets.manifest import Case
-from oculi.errors import OculiError
 
 EDITS = {
     "saved again": lambda image: image,
@@ -36,7 +36,9 @@ def test_other_eyes_are_not(cases):
 
 
 def test_other_hospitals_eyes_from_one_camera_are_not(real_data):
-    photographs = [case for case in load_cases(real_data / "discs", need_labels=False) if case.site == "hrf"]
+    photographs = [
+        case for case in load_cases(real_data / "discs", need_labels=False) if case.site == "hrf"
+    ]
     seen = Seen(describe_seen(photographs[::2]))
     assert not any(take_fingerprint(case) in seen for case in photographs[1::2])
 
@@ -53,7 +55,10 @@ def test_volumes_are_recognised_under_other_names(tmp_path):
     (tmp_path / "a").rename(tmp_path / "b")
     (tmp_path / "b" / "0.png").rename(tmp_path / "b" / "000.png")
     (tmp_path / "b" / "Thumbs.db").write_bytes(b"added by Windows")
-    found = [take_fingerprint(Case(volume=tmp_path / name)) in seen for name in ("b", "b.npy", "other", "other.npy")]
+    found = [
+        take_fingerprint(Case(volume=tmp_path / name)) in seen
+        for name in ("b", "b.npy", "other", "other.npy")
+    ]
     assert found == [True, True, False, False]
 
 
@@ -61,7 +66,9 @@ def test_missing_and_blank_files_match_nothing(tmp_path):
     Image.new("RGB", (50, 50)).save(tmp_path / "a.png")
     Image.new("RGB", (60, 60), "white").save(tmp_path / "b.png")
     seen = Seen(describe_seen([Case(tmp_path / "gone.jpg"), Case(tmp_path / "a.png")]))
-    assert not any(take_fingerprint(Case(tmp_path / name)) in seen for name in ("gone.jpg", "b.png"))
+    assert not any(
+        take_fingerprint(Case(tmp_path / name)) in seen for name in ("gone.jpg", "b.png")
+    )
 
 
 def test_only_hashes_are_stored_and_not_even_their_order(cases):

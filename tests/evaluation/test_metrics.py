@@ -24,13 +24,20 @@ def outcomes_of(truth, probabilities, *, patient=None):
     answer = np.where(probabilities.any(1), probabilities.argmax(1), count)
     patient = np.arange(len(truth)) if patient is None else np.asarray(patient)
     return Outcomes(
-        list("abcdef"[:count]), np.asarray(truth), answer, probabilities, probabilities.max(1) > 0.9, patient
+        list("abcdef"[:count]),
+        np.asarray(truth),
+        answer,
+        probabilities,
+        probabilities.max(1) > 0.9,
+        patient,
     )
 
 
 def from_matrix(matrix):
     """A column past the last class counts cases that were not graded."""
-    truth, answer = np.array([cell for cell, count in np.ndenumerate(matrix) for _ in range(count)]).T
+    truth, answer = np.array(
+        [cell for cell, count in np.ndenumerate(matrix) for _ in range(count)]
+    ).T
     return outcomes_of(truth, np.eye(len(matrix) + 1, len(matrix))[answer])
 
 
@@ -38,7 +45,9 @@ def random_outcomes(seed, size, count):
     """Twentieths, so that many scores tie."""
     random = np.random.default_rng(seed)
     truth = random.permutation(np.r_[np.arange(count), random.integers(count, size=size)])
-    votes = [random.multinomial(20, random.dirichlet(0.7 + (np.arange(count) == each))) for each in truth]
+    votes = [
+        random.multinomial(20, random.dirichlet(0.7 + (np.arange(count) == each))) for each in truth
+    ]
     return outcomes_of(truth, np.array(votes) / 20)
 
 
@@ -51,7 +60,11 @@ def test_the_confusion_matrix_gives_table_2_of_the_wha_net_paper():
     names = ("one_vs_rest_accuracy", "precision", "recall", "specificity")
     means = ("mean_one_vs_rest_accuracy", "macro_precision", "macro_recall", "macro_specificity")
     table = [[round(own[name].value, 4) for name in names] for own in scores.by_class.values()]
-    assert table == [[1.0, 1.0, 1.0, 1.0], [0.9669, 0.9574, 0.9184, 0.9848], [0.9669, 0.9091, 0.9524, 0.9712]]
+    assert table == [
+        [1.0, 1.0, 1.0, 1.0],
+        [0.9669, 0.9574, 0.9184, 0.9848],
+        [0.9669, 0.9091, 0.9524, 0.9712],
+    ]
     # The paper's averages are of its rounded rows: the exact mean specificity is 0.985357.
     averages = [0.9779, 0.9555, 0.9569, 0.9853]
     assert np.mean(table, axis=0).round(4).tolist() == averages
@@ -75,8 +88,13 @@ def test_metrics_equal_scikit_learns(seed, size, count):
         "log_loss": metrics.log_loss(truth, chances.clip(1e-6)),
     }
     for kind in ("macro", "weighted"):
-        found = metrics.precision_recall_fscore_support(truth, answer, average=kind, zero_division=0)
-        expected |= {f"{kind}_{name}": value for name, value in zip(("precision", "recall", "f1"), found, strict=False)}
+        found = metrics.precision_recall_fscore_support(
+            truth, answer, average=kind, zero_division=0
+        )
+        expected |= {
+            f"{kind}_{name}": value
+            for name, value in zip(("precision", "recall", "f1"), found, strict=False)
+        }
     ours = values(score(outcomes).overall)
     assert {name: ours[name] for name in expected} == pytest.approx(expected, abs=1e-5)
 
@@ -88,7 +106,9 @@ def test_weights_act_as_repeated_cases(seed):
     weights = np.random.default_rng(seed).integers(0, 4, len(outcomes))
     repeated = is_member.repeat(weights), scores.repeat(weights)
     expected = metrics.roc_auc_score(*repeated), metrics.average_precision_score(*repeated)
-    assert np.ravel(Ranking(scores, is_member).areas(weights[:, None].astype(float))) == pytest.approx(expected)
+    assert np.ravel(
+        Ranking(scores, is_member).areas(weights[:, None].astype(float))
+    ) == pytest.approx(expected)
 
 
 @given(st.integers(0, 10**6))
@@ -97,7 +117,9 @@ def test_roc_and_precision_recall_curves_equal_scikit_learns(seed):
     given_class = outcomes.truth == 2, outcomes.probabilities[:, 2]
     false_positives, recall, _ = metrics.roc_curve(*given_class, drop_intermediate=False)
     precision = metrics.precision_recall_curve(*given_class)[0][::-1]
-    assert np.array(detection_curve(outcomes, 2)) == pytest.approx(np.array([false_positives, recall, precision]))
+    assert np.array(detection_curve(outcomes, 2)) == pytest.approx(
+        np.array([false_positives, recall, precision])
+    )
 
 
 def test_cases_not_graded_count_as_wrong_only_where_the_name_says_so():
@@ -105,7 +127,11 @@ def test_cases_not_graded_count_as_wrong_only_where_the_name_says_so():
     overall, second = values(scores.overall), values(scores.by_class["b"])
     assert (overall["accuracy_graded"], overall["accuracy_all_cases"]) == (8 / 9, 8 / 12)
     assert overall["share_not_graded"] == 3 / 12
-    assert (second["recall"], second["recall_all_cases"], second["confident_miss_rate"]) == (2 / 3, 2 / 5, 1 / 5)
+    assert (second["recall"], second["recall_all_cases"], second["confident_miss_rate"]) == (
+        2 / 3,
+        2 / 5,
+        1 / 5,
+    )
     assert second["negative_predictive_value"] == 6 / 7
 
 
@@ -135,7 +161,9 @@ def test_intervals_cover_the_truth_when_a_patients_eyes_are_alike():
     random, covered = np.random.default_rng(0), 0
     for _ in range(100):
         is_right = random.random((50, 4)) < random.beta(0.8, 0.2, (50, 1))  # on average, 0.8
-        outcomes = outcomes_of(np.ones(200, int), np.eye(2)[is_right.ravel() * 1], patient=np.arange(50).repeat(4))
+        outcomes = outcomes_of(
+            np.ones(200, int), np.eye(2)[is_right.ravel() * 1], patient=np.arange(50).repeat(4)
+        )
         estimate = score(outcomes).overall["accuracy_graded"]
         covered += estimate.low <= 0.8 <= estimate.high
     assert covered >= 90
@@ -144,13 +172,17 @@ def test_intervals_cover_the_truth_when_a_patients_eyes_are_alike():
 def test_a_perfect_score_is_not_certain():
     eyes = replace(from_matrix([[10, 0], [0, 10]]), patient=np.arange(10).repeat(2))
     overall = score(eyes).overall
-    assert overall["accuracy_graded"].low == pytest.approx(binomtest(10, 10).proportion_ci(method="wilson").low)
+    assert overall["accuracy_graded"].low == pytest.approx(
+        binomtest(10, 10).proportion_ci(method="wilson").low
+    )
     assert (overall["macro_auc"].value, overall["macro_auc"].low) == (1, None)
 
 
 def test_pairing_finds_a_small_steady_gain():
     worse, better = from_matrix([[50, 50], [0, 100]]), from_matrix([[58, 42], [0, 100]])
-    assert score(better).overall["accuracy_graded"].low < score(worse).overall["accuracy_graded"].value
+    assert (
+        score(better).overall["accuracy_graded"].low < score(worse).overall["accuracy_graded"].value
+    )
     comparison = compare(better, worse)
     gain = comparison.differences["accuracy_graded"]
     assert (comparison.only_model_right, comparison.only_reference_right) == (8, 0)
@@ -158,18 +190,31 @@ def test_pairing_finds_a_small_steady_gain():
 
 
 def test_refusing_the_hard_cases_gains_nothing_in_a_comparison():
-    differences = compare(from_matrix([[6, 0, 4], [0, 10, 0]]), from_matrix([[8, 2], [0, 10]])).differences
+    differences = compare(
+        from_matrix([[6, 0, 4], [0, 10, 0]]), from_matrix([[8, 2], [0, 10]])
+    ).differences
     assert differences["accuracy_graded"].value == 0
     assert differences["accuracy_all_cases"].value == pytest.approx(-0.1)
 
 
 def test_curves_and_calibration_on_a_worked_example():
-    outcomes = outcomes_of([0, 0, 1, 0, 1], [[0.95, 0.05], [0.75, 0.25], [0.75, 0.25], [0.35, 0.65], [0, 0]])
-    assert np.array(review_curve(outcomes)) == pytest.approx(np.array([[0.8, 0.4, 0.2], [1, 2 / 3, 1 / 2]]))
+    outcomes = outcomes_of(
+        [0, 0, 1, 0, 1], [[0.95, 0.05], [0.75, 0.25], [0.75, 0.25], [0.35, 0.65], [0, 0]]
+    )
+    assert np.array(review_curve(outcomes)) == pytest.approx(
+        np.array([[0.8, 0.4, 0.2], [1, 2 / 3, 1 / 2]])
+    )
     points = np.array(calibration_curve(outcomes[outcomes.graded], 0))
     assert points == pytest.approx(np.array([[0.35, 0.75, 0.95], [1, 0.5, 1], [1, 2, 1]]))
-    assert score(outcomes).overall["expected_calibration_error"].value == pytest.approx((0.05 + 0.5 + 0.65) / 4)
+    assert score(outcomes).overall["expected_calibration_error"].value == pytest.approx(
+        (0.05 + 0.5 + 0.65) / 4
+    )
 
 
 def test_one_error_is_never_rounded_away():
-    assert [number(share, "recall") for share in (0, 1e-5, 0.99999, 1)] == ["0.0%", "0.1%", "99.9%", "100.0%"]
+    assert [number(share, "recall") for share in (0, 1e-5, 0.99999, 1)] == [
+        "0.0%",
+        "0.1%",
+        "99.9%",
+        "100.0%",
+    ]

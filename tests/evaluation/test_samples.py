@@ -3,11 +3,11 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from oculi.core.disc import Disc
+from oculi.core.errors import OculiError
 from oculi.datasets.loading import load_cases
 from oculi.datasets.samples.sets import write_samples
-from oculi.errors import OculiError
-from oculi.images.photograph import read_photograph
-from oculi.inference.geometry import Disc
+from oculi.io.photograph import read_photograph
 
 
 @pytest.fixture(scope="module")
@@ -19,10 +19,14 @@ def samples(tmp_path_factory):
 
 def test_every_photograph_is_gradable_with_its_disc_where_the_sheet_says(samples, predictor):
     cases = load_cases(samples / "fundus" / "labels.xlsx")
-    assert Counter(case.label for case in cases) == dict.fromkeys(predictor.info.classes, 32)
-    for case, record in zip(cases, predictor.predict_many(case.image for case in cases), strict=True):
+    assert Counter(case.label for case in cases) == dict.fromkeys(predictor.spec.classes, 32)
+    for case, record in zip(
+        cases, predictor.predict_many(case.image for case in cases), strict=True
+    ):
         assert record.status in ("ok", "review"), record
-        assert record.disc.distance(Disc(case.cx, case.cy, case.width, case.height)) < case.width / 3
+        assert (
+            record.disc.distance(Disc(case.cx, case.cy, case.width, case.height)) < case.width / 3
+        )
     assert predictor.predict(samples / "photograph.dcm").label
 
 
@@ -30,10 +34,16 @@ def test_the_paired_label_follows_from_both_inputs_and_from_neither_alone(sample
     cases = load_cases(samples / "paired")
     spots = [(read_photograph(case.image).pixels[..., 1] > 170).sum() > 600 for case in cases]
     pockets = [np.load(case.volume)[7:9, 22:26, 18:22].mean() < 60 for case in cases]
-    assert [case.label == "agree" for case in cases] == [a == b for a, b in zip(spots, pockets, strict=True)]
+    assert [case.label == "agree" for case in cases] == [
+        a == b for a, b in zip(spots, pockets, strict=True)
+    ]
     for signs in (spots, pockets):
-        counts = Counter((case.split, sign, case.label) for case, sign in zip(cases, signs, strict=True))
-        assert all(count == counts[split, sign, "agree"] for (split, sign, _), count in counts.items())
+        counts = Counter(
+            (case.split, sign, case.label) for case, sign in zip(cases, signs, strict=True)
+        )
+        assert all(
+            count == counts[split, sign, "agree"] for (split, sign, _), count in counts.items()
+        )
         assert len(counts) == 12
     assert {case.columns["synthetic"] for case in cases} == {"yes"}
 

@@ -30,13 +30,21 @@ def test_the_spectral_transform_equals_one_made_of_ffts(size):
     block, features = SpectralTransform(3).eval(), torch.randn(2, 3, *size)
     spectrum = torch.fft.rfft2(features, norm="ortho")
     mixed = block.mix(torch.stack([spectrum.real, spectrum.imag], dim=2).flatten(1, 2))
-    close(block(features), torch.fft.irfft2(torch.complex(mixed[:, 0::2], mixed[:, 1::2]), size, norm="ortho"))
+    close(
+        block(features),
+        torch.fft.irfft2(torch.complex(mixed[:, 0::2], mixed[:, 1::2]), size, norm="ortho"),
+    )
 
 
 def test_equations_7_and_8_reach_far_only_from_global_to_global():
     block, features = FourierConvolution(8).eval(), torch.randn(1, 8, 9, 9)
-    slopes = torch.autograd.functional.jacobian(lambda x: block(x)[0, :, 0, 0], features)[:, 0].abs()
-    near, far = slopes[..., 0, 0], slopes[..., 4:, 4:].amax((2, 3))  # (output channel, input channel)
+    slopes = torch.autograd.functional.jacobian(lambda x: block(x)[0, :, 0, 0], features)[
+        :, 0
+    ].abs()
+    near, far = (
+        slopes[..., 0, 0],
+        slopes[..., 4:, 4:].amax((2, 3)),
+    )  # (output channel, input channel)
     assert (near[:6, 6:] > 0).all() and (near[6:, :6] > 0).all() and (near.diagonal() > 0).all()
     assert (far[6:, 6:] > 0).all()
     assert not far[:6].any() and not far[:, :6].any()
@@ -67,7 +75,10 @@ def test_attention_equals_equations_9_to_12():
 def test_ftca_is_the_product_of_its_attentions_and_can_start_as_the_identity():
     block, features = FTCA(8).eval(), torch.randn(1, 8, 5, 6)
     by_frequency = 2 * block.fourier(features).sigmoid()
-    close(block(features)[0], attention_by_the_paper(block.attention, features[0].numpy()) * by_frequency[0])
+    close(
+        block(features)[0],
+        attention_by_the_paper(block.attention, features[0].numpy()) * by_frequency[0],
+    )
     block.start_as_identity()
     close(block(features), features)
 
@@ -76,10 +87,13 @@ def test_ftca_is_the_product_of_its_attentions_and_can_start_as_the_identity():
 def test_dff_equals_equation_13_and_can_start_as_concatenation():
     block, (image, volume) = DualFeatureFusion(16).eval(), torch.randn(2, 1, 16, 4, 5)
     w_i, w_v = (
-        sum(scale(features) for scale in branch.scales) + branch.whole(functional.adaptive_max_pool2d(features, 1))
+        sum(scale(features) for scale in branch.scales)
+        + branch.whole(functional.adaptive_max_pool2d(features, 1))
         for branch, features in ((block.image, image), (block.volume, volume))
     )
-    gate = torch.sigmoid(functional.conv2d(torch.relu(w_i + w_v), block.gate.weight, block.gate.bias))
+    gate = torch.sigmoid(
+        functional.conv2d(torch.relu(w_i + w_v), block.gate.weight, block.gate.bias)
+    )
     fused = 2 * torch.cat([gate * image, (1 - gate) * volume], dim=1)
     close(block(image, volume)[0], attention_by_the_paper(block.attention, fused[0].numpy()))
     block.start_as_identity()
@@ -100,7 +114,11 @@ def test_every_parameter_learns_and_the_maps_add_up_to_the_logits(options):
 
 
 def test_an_absent_modality_has_no_say():
-    network, (image, volume), present = MODNet(**SMALL).eval(), inputs(), torch.tensor([[1.0, 0], [0, 1]])
+    network, (image, volume), present = (
+        MODNet(**SMALL).eval(),
+        inputs(),
+        torch.tensor([[1.0, 0], [0, 1]]),
+    )
     before = network(image, volume, present)
     volume[0], image[1] = 5, 5
     close(network(image, volume, present).logits, before.logits)
@@ -126,6 +144,9 @@ def test_a_transferred_branch_computes_what_the_resnet_does(tmp_path):
     load_resnet(network, tmp_path / "resnet.safetensors")
     close(network.branches["image"](image), donor.forward_features(image))
     grey = volume[:, :1]
-    close(network.branches["volume"](grey.repeat(1, 4, 1, 1)), donor.forward_features(grey.repeat(1, 3, 1, 1)))
+    close(
+        network.branches["volume"](grey.repeat(1, 4, 1, 1)),
+        donor.forward_features(grey.repeat(1, 3, 1, 1)),
+    )
     with pytest.raises(OculiError, match="do not fit"):
         load_resnet(MODNet(**SMALL), tmp_path / "resnet.safetensors")

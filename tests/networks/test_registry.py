@@ -2,9 +2,9 @@ import pytest
 import timm
 import torch
 
-from oculi.errors import OculiError
-from oculi.inference.architectures import ARCHITECTURES
-from oculi.inference.scans import ScanPreprocessing
+from oculi.core.errors import OculiError
+from oculi.models.architectures import ARCHITECTURES
+from oculi.models.scans import ScanPreprocessing
 from oculi.networks.registry import build_network, count_multiply_adds, count_parameters
 
 
@@ -16,7 +16,9 @@ def inputs(name, batch, size):
 
 def measure(name, size, options):
     network = build_network(name, classes=3, size=size, options=options)
-    return count_parameters(network) / 1e6, count_multiply_adds(network, *inputs(name, 1, size)) / 1e6
+    return count_parameters(network) / 1e6, count_multiply_adds(
+        network, *inputs(name, 1, size)
+    ) / 1e6
 
 
 @pytest.mark.parametrize(
@@ -39,20 +41,25 @@ def test_listed_sizes_are_the_counted_ones(listed):
 
 
 @pytest.mark.parametrize(
-    ("name", "options"), [*((item.name, item.options) for item in ARCHITECTURES), ("wha-net", {"agents": False})]
+    ("name", "options"),
+    [*((item.name, item.options) for item in ARCHITECTURES), ("wha-net", {"agents": False})],
 )
 def test_every_parameter_gets_a_gradient(name, options):
     torch.manual_seed(0)
     network = build_network(name, classes=3, size=128, options=options)
     network(*inputs(name, 2, 128))[0].square().sum().backward()
-    assert [key for key, item in network.named_parameters() if item.grad is None or not item.grad.any()] == []
+    assert [
+        key for key, item in network.named_parameters() if item.grad is None or not item.grad.any()
+    ] == []
 
 
 def test_transfer_starts_as_mobilenet_itself(monkeypatch):
     donor = timm.create_model("mobilenetv2_100")
     image = torch.randn(2, 3, 64, 64)
     monkeypatch.setattr(timm, "create_model", lambda *_, **__: donor)
-    network = build_network("wha-net", classes=3, size=64, options={"plan": "mobilenet"}, pretrained=True)
+    network = build_network(
+        "wha-net", classes=3, size=64, options={"plan": "mobilenet"}, pretrained=True
+    )
     expected = donor.blocks[5][:2](donor.blocks[:5](donor.bn1(donor.conv_stem(image))))
     torch.testing.assert_close(network.features[:-1](image), expected, atol=2e-3, rtol=2e-3)
 
@@ -62,7 +69,9 @@ def test_a_misspelt_option_lists_the_real_ones():
         build_network("wha-net", classes=3, size=64, options={"wavlet": False})
 
 
-@pytest.mark.parametrize("name", ["test_resnet", "test_vit", "swin_tiny_patch4_window7_224", "shufflenet_v2_x0_5"])
+@pytest.mark.parametrize(
+    "name", ["test_resnet", "test_vit", "swin_tiny_patch4_window7_224", "shufflenet_v2_x0_5"]
+)
 def test_a_borrowed_networks_map_is_hottest_where_the_evidence_is(name):
     torch.manual_seed(0)
     network = build_network(name, classes=3, size=128, options={}).eval()
@@ -76,7 +85,11 @@ def test_a_borrowed_networks_map_is_hottest_where_the_evidence_is(name):
 
 def test_frozen_layer_groups_of_a_timm_network_do_not_learn():
     network = build_network("test_vit", classes=3, size=32, options={"frozen": 3})
-    fixed = {name.split(".")[1:3][-1] for name, item in network.named_parameters() if not item.requires_grad}
+    fixed = {
+        name.split(".")[1:3][-1]
+        for name, item in network.named_parameters()
+        if not item.requires_grad
+    }
     assert fixed == {"cls_token", "pos_embed", "proj", "0", "1"}
     everything = build_network("test_vit", classes=3, size=32, options={"frozen": 99})
     assert everything.body.head.weight.requires_grad

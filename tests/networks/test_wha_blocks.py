@@ -34,7 +34,9 @@ def test_haar_equals_pywavelets_and_inverts(channels, height, width):
     features = torch.randn(2, channels, 2 * height, 2 * width)
     bands = haar_transform(features)
     low, details = pywt.dwt2(array(features), "haar")
-    np.testing.assert_allclose(bands.unflatten(1, (channels, 4)), np.stack([low, *details], axis=2), atol=1e-5)
+    np.testing.assert_allclose(
+        bands.unflatten(1, (channels, 4)), np.stack([low, *details], axis=2), atol=1e-5
+    )
     torch.testing.assert_close(inverse_haar_transform(bands), features)
 
 
@@ -44,7 +46,10 @@ def test_wavelet_block_follows_equations_3_to_7():
     def filtered(low, level, channel):
         low, details = pywt.dwt2(low, "haar")
         kernels = array(block.band_filters[level].weight)[4 * channel : 4 * channel + 4, 0]
-        return low, [correlate2d(band, kernel, "same") for band, kernel in zip([low, *details], kernels, strict=True)]
+        return low, [
+            correlate2d(band, kernel, "same")
+            for band, kernel in zip([low, *details], kernels, strict=True)
+        ]
 
     expected = np.einsum("oi,ihw->ohw", array(block.base.weight)[..., 0, 0], array(features[0]))
     for channel in range(3):
@@ -65,7 +70,9 @@ def test_scse_adds_a_channel_gate_and_a_position_gate():
     hidden = dense(block.squeeze, x.mean((1, 2)))
     by_channel = np.clip(dense(block.excite, hidden / (1 + np.exp(-hidden))) / 6 + 0.5, 0, 1)
     by_position = np.clip(dense(block.spatial, x.transpose(1, 2, 0))[..., 0] / 6 + 0.5, 0, 1)
-    np.testing.assert_allclose(array(block(features)[0]), x * by_channel[:, None, None] + x * by_position, atol=1e-5)
+    np.testing.assert_allclose(
+        array(block(features)[0]), x * by_channel[:, None, None] + x * by_position, atol=1e-5
+    )
 
 
 def test_hair_is_torchvisions_inverted_residual_with_scse_after_the_depthwise_layer():
@@ -82,7 +89,9 @@ def test_hair_is_torchvisions_inverted_residual_with_scse_after_the_depthwise_la
 
 def test_softmax_attention_equals_torchs():
     block, reference = SoftmaxAttention(16, heads=4), nn.MultiheadAttention(16, 4, batch_first=True)
-    reference.load_state_dict(dict(zip(reference.state_dict(), block.state_dict().values(), strict=True)))
+    reference.load_state_dict(
+        dict(zip(reference.state_dict(), block.state_dict().values(), strict=True))
+    )
     tokens = torch.randn(2, 9, 16)
     torch.testing.assert_close(block(tokens), reference(tokens, tokens, tokens)[0])
 
@@ -100,7 +109,10 @@ def test_agent_attention_follows_equation_10():
             gathered = softmax(k[:, part] @ a[agent, part] / 2 + b1[agent]) @ v[:, part]
             z[token, part] += softmax(a[:, part] @ q[token, part] / 2 + b2[token])[agent] * gathered
     for channel in range(8):
-        kernel, bias = array(block.depthwise.weight)[channel, 0], array(block.depthwise.bias)[channel]
+        kernel, bias = (
+            array(block.depthwise.weight)[channel, 0],
+            array(block.depthwise.bias)[channel],
+        )
         z[:, channel] += correlate2d(v[:, channel].reshape(4, 4), kernel, "same").ravel() + bias
     torch.testing.assert_close(block(tokens)[0], block.project(torch.from_numpy(z)))
 

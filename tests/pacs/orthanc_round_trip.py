@@ -46,21 +46,34 @@ def round_trip(folder, node):
             return None
 
     def forward(instances):
-        assert ask("POST", "/modalities/oculi/store", json=instances).json()["FailedInstancesCount"] == 0
+        assert (
+            ask("POST", "/modalities/oculi/store", json=instances).json()["FailedInstancesCount"]
+            == 0
+        )
         wait_for(lambda: not queued_files(node.queue))
 
     wait_for(is_up)
     ask("POST", "/modalities/oculi/echo", json={})
-    images = [ask("POST", "/instances", content=path.read_bytes()).json()["ID"] for path in folder.glob("sent/*")]
+    images = [
+        ask("POST", "/instances", content=path.read_bytes()).json()["ID"]
+        for path in folder.glob("sent/*")
+    ]
     forward(images)
-    overlays = ask("POST", "/tools/find", json={"Level": "Instance", "Query": {"Modality": "OT"}}).json()
+    overlays = ask(
+        "POST", "/tools/find", json={"Level": "Instance", "Query": {"Modality": "OT"}}
+    ).json()
     forward(images + overlays)  # as a rule that forwards every picture would
     (folder / "held").mkdir()
     filed = []
     for instance in set(ask("GET", "/instances").json()) - set(images):
         (folder / "held" / instance).write_bytes(ask("GET", f"/instances/{instance}/file").content)
-        levels = [ask("GET", f"/instances/{instance}/{level}").json() for level in ("patient", "study", "series")]
-        filed.append({tag: value for level in levels for tag, value in level["MainDicomTags"].items()})
+        levels = [
+            ask("GET", f"/instances/{instance}/{level}").json()
+            for level in ("patient", "study", "series")
+        ]
+        filed.append(
+            {tag: value for level in levels for tag, value in level["MainDicomTags"].items()}
+        )
         filed[-1]["file"] = instance
     summary = {"filed": filed, "statistics": ask("GET", "/statistics").json(), "log": node.log()}
     (folder / "summary.json").write_text(json.dumps(summary))
@@ -70,7 +83,9 @@ def main(program, ip, folder):
     live = json.loads(subprocess.check_output([ip, "-json", "link", "show", "up"]))
     assert not any(live), "not in a network namespace of its own"
     subprocess.run([ip, "link", "set", "lo", "up"], check=True)
-    with NodeProcess(folder, f"ARCHIVE@127.0.0.1:{DICOM_PORT}", "--allow", "ARCHIVE@127.0.0.1") as node:
+    with NodeProcess(
+        folder, f"ARCHIVE@127.0.0.1:{DICOM_PORT}", "--allow", "ARCHIVE@127.0.0.1"
+    ) as node:
         orthanc = start_orthanc(program, folder, node.port)
         try:
             round_trip(folder, node)

@@ -13,7 +13,11 @@ import pydicom
 from pydicom import uid
 from pynetdicom import AE, evt
 
-PDF, OVERLAY, SR = uid.EncapsulatedPDFStorage, uid.SecondaryCaptureImageStorage, uid.ComprehensiveSRStorage
+PDF, OVERLAY, SR = (
+    uid.EncapsulatedPDFStorage,
+    uid.SecondaryCaptureImageStorage,
+    uid.ComprehensiveSRStorage,
+)
 ONE_SET = sorted([PDF, OVERLAY, SR])
 
 
@@ -34,7 +38,9 @@ def source_uid(result):
     if result.SOPClassUID == SR:
         series = result.CurrentRequestedProcedureEvidenceSequence[0].ReferencedSeriesSequence[0]
         return series.ReferencedSOPSequence[0].ReferencedSOPInstanceUID
-    return (result.get("SourceInstanceSequence") or result.SourceImageSequence)[0].ReferencedSOPInstanceUID
+    return (result.get("SourceInstanceSequence") or result.SourceImageSequence)[
+        0
+    ].ReferencedSOPInstanceUID
 
 
 class Pacs:
@@ -56,7 +62,9 @@ class Pacs:
     def come_up(self):
         self._holder.close()
         handlers = [(evt.EVT_C_STORE, self._store)]
-        self._server = self._entity.start_server(("127.0.0.1", self.port), block=False, evt_handlers=handlers)
+        self._server = self._entity.start_server(
+            ("127.0.0.1", self.port), block=False, evt_handlers=handlers
+        )
         return self
 
     def go_down(self):
@@ -96,7 +104,9 @@ def call(port, contexts, *, title="CAMERA"):
     camera.acse_timeout = camera.dimse_timeout = camera.network_timeout = 120
     for sop_class, syntaxes in contexts:
         camera.add_requested_context(sop_class, syntaxes)
-    association = camera.associate("127.0.0.1", port, ae_title="OCULI", bind_address=("127.0.0.1", 0))
+    association = camera.associate(
+        "127.0.0.1", port, ae_title="OCULI", bind_address=("127.0.0.1", 0)
+    )
     try:
         yield association
     finally:
@@ -105,9 +115,12 @@ def call(port, contexts, *, title="CAMERA"):
 
 def send(port, *images):
     """The node's status for each image, or None where it gave none."""
-    with call(port, {(image.SOPClassUID, image.file_meta.TransferSyntaxUID) for image in images}) as association:
+    with call(
+        port, {(image.SOPClassUID, image.file_meta.TransferSyntaxUID) for image in images}
+    ) as association:
         return [
-            association.send_c_store(image).get("Status") if association.is_established else None for image in images
+            association.send_c_store(image).get("Status") if association.is_established else None
+            for image in images
         ]
 
 
@@ -116,7 +129,18 @@ class NodeProcess:
 
     def __init__(self, folder, pacs, *options):
         self.queue, self._log = folder / "queue", folder / f"node-{time.monotonic_ns()}.log"
-        command = [sys.executable, "-m", "oculi", "listen", "--pacs", pacs, "--queue", self.queue, "--port", "0"]
+        command = [
+            sys.executable,
+            "-m",
+            "oculi",
+            "listen",
+            "--pacs",
+            pacs,
+            "--queue",
+            self.queue,
+            "--port",
+            "0",
+        ]
         with self._log.open("wb") as log:
             self.process = subprocess.Popen([*command, *options], stdout=log, stderr=log)
 

@@ -15,8 +15,8 @@ from pacs.rig import OVERLAY, PDF, SR, source_uid
 from pydicom import uid
 from pydicom.sr.codedict import codes
 
+from oculi.core.record import DISCLAIMER
 from oculi.example import PHOTOGRAPH
-from oculi.inference.record import DISCLAIMER
 from oculi.pacs.export import write_results
 from oculi.pacs.source import read_source
 from oculi.pacs.uids import derive_uid, is_ours
@@ -33,7 +33,9 @@ def export(predictor, tmp_path):
         path = tmp_path / f"{uuid.uuid4()}.dcm"
         path.write_bytes(image if isinstance(image, bytes) else to_bytes(image))
         examination = predictor.examine(path)
-        results = map(pydicom.dcmread, write_results(path, examination, predictor, tmp_path / "out"))
+        results = map(
+            pydicom.dcmread, write_results(path, examination, predictor, tmp_path / "out")
+        )
         return examination, {result.SOPClassUID: result for result in results}
 
     return export
@@ -48,11 +50,21 @@ def test_results_hold_the_predictors_answer_for_the_right_image(export, retina, 
     examination, results = export(image)
     record = examination.record
     for result in results.values():
-        for keyword in ("PatientName", "PatientID", "PatientBirthDate", "StudyInstanceUID", "AccessionNumber"):
+        for keyword in (
+            "PatientName",
+            "PatientID",
+            "PatientBirthDate",
+            "StudyInstanceUID",
+            "AccessionNumber",
+        ):
             assert result[keyword].value == image[keyword].value
         assert source_uid(result) == image.SOPInstanceUID
         assert result.ManufacturerModelName == predictor.model_id
-    every_uid = [item[tag].value for item in (image, *results.values()) for tag in ("SOPInstanceUID", 0x0020000E)]
+    every_uid = [
+        item[tag].value
+        for item in (image, *results.values())
+        for tag in ("SOPInstanceUID", 0x0020000E)
+    ]
     assert len(set(every_uid)) == 8
     assert results[PDF].ImageLaterality == results[OVERLAY].ImageLaterality == "L"
     assert results[PDF].VerificationFlag == results[SR].VerificationFlag == "UNVERIFIED"
@@ -61,10 +73,14 @@ def test_results_hold_the_predictors_answer_for_the_right_image(export, retina, 
     (group,) = highdicom.sr.srread(results[SR].filename).content.get_planar_roi_measurement_groups()
     assert group.finding_type.value == record.label
     assert group.finding_sites[0].laterality == codes.SCT.Left
-    assert {item.name.value[2:]: item.value for item in group.get_measurements()} == record.probabilities
+    assert {
+        item.name.value[2:]: item.value for item in group.get_measurements()
+    } == record.probabilities
     assert record.status in [item.value.value for item in group.get_qualitative_evaluations()]
     corners = group.roi.value[:4]
-    assert [*corners.mean(0), *np.ptp(corners, axis=0)] == pytest.approx(astuple(record.disc), abs=0.01)
+    assert [*corners.mean(0), *np.ptp(corners, axis=0)] == pytest.approx(
+        astuple(record.disc), abs=0.01
+    )
     assert DISCLAIMER in texts(results[SR])
 
 
@@ -100,7 +116,9 @@ def test_an_image_with_no_grade_gets_results_that_say_why(export, cut, status):
     ],
 )
 def test_names_keep_their_bytes_and_character_set(export, character_set, name):
-    image = patient_photograph(BLACK, SpecificCharacterSet=character_set, PatientName="x" * len(name))
+    image = patient_photograph(
+        BLACK, SpecificCharacterSet=character_set, PatientName="x" * len(name)
+    )
     _, results = export(to_bytes(image).replace(b"x" * len(name), name))
     assert len(results) == 3
     for result in results.values():
@@ -112,14 +130,21 @@ def test_names_keep_their_bytes_and_character_set(export, character_set, name):
 def test_hostile_and_malformed_tags_stay_text(export, tmp_path):
     name = "=<b>Zoë</b>^../../x"
     image = patient_photograph(
-        BLACK, PatientName=name, PatientID="../../id", SOPInstanceUID="../../up", PatientSex="U", StudyDate="11.6.24"
+        BLACK,
+        PatientName=name,
+        PatientID="../../id",
+        SOPInstanceUID="../../up",
+        PatientSex="U",
+        StudyDate="11.6.24",
     )
     _, results = export(image)
     assert [result.PatientName for result in results.values()] == [name] * 3
     assert {path.parent for path in tmp_path.rglob("*-pdf.dcm")} == {tmp_path / "out"}
     assert len(list(tmp_path.rglob("*"))) == 5
     text = pdf_text(results[PDF])
-    assert all(words in text for words in ("<b>Zoë</b>, ../../x", "../../id", "Left eye", "Not verified"))
+    assert all(
+        words in text for words in ("<b>Zoë</b>, ../../x", "../../id", "Left eye", "Not verified")
+    )
     assert tmp_path.name not in text
 
 
@@ -146,11 +171,18 @@ def test_nothing_is_written_without_a_study_to_file_under_or_for_our_own_output(
 
 
 def test_threads_write_one_set_for_each_patient_though_all_share_their_uids(export, tmp_path):
-    uids = {keyword: uid.generate_uid() for keyword in ("SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID")}
-    images = [to_bytes(patient_photograph(BLACK, PatientID=patient, **uids)) for patient in "ABCABC"]
+    uids = {
+        keyword: uid.generate_uid()
+        for keyword in ("SOPInstanceUID", "SeriesInstanceUID", "StudyInstanceUID")
+    }
+    images = [
+        to_bytes(patient_photograph(BLACK, PatientID=patient, **uids)) for patient in "ABCABC"
+    ]
     with ThreadPoolExecutor(6) as pool:
         answers = [results for _, results in pool.map(export, images)]
-    assert [{result.PatientID for result in results.values()} for results in answers] == [{p} for p in "ABCABC"]
+    assert [{result.PatientID for result in results.values()} for results in answers] == [
+        {p} for p in "ABCABC"
+    ]
     assert len({result.SOPInstanceUID for results in answers for result in results.values()}) == 9
     assert len(list((tmp_path / "out").iterdir())) == 9
 

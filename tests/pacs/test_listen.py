@@ -10,13 +10,18 @@ from dicom_files import patient_photograph
 from pacs.rig import NodeProcess, Pacs, queued_files, send, wait_for
 from pydicom import Dataset
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 from oculi.pacs.peers import Caller, Destination, address_to_bind
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
 def test_the_log_holds_no_patient_data_and_a_stop_is_clean(tmp_path, retina):
-    secret = {"PatientName": "Secret", "PatientID": "Secret" * 20, "SOPInstanceUID": "Secret.1", "PatientSex": "Secret"}
+    secret = {
+        "PatientName": "Secret",
+        "PatientID": "Secret" * 20,
+        "SOPInstanceUID": "Secret.1",
+        "PatientSex": "Secret",
+    }
     images = [
         patient_photograph(retina, **secret),
         patient_photograph(retina, **secret, PixelData=b"Secret", SpecificCharacterSet="Secret"),
@@ -33,7 +38,8 @@ def test_the_log_holds_no_patient_data_and_a_stop_is_clean(tmp_path, retina):
         assert node.process.wait(300) == 0
     log = node.log()
     assert all(
-        words in log for words in ("research software", "unreadable", "0xC000", "no StudyInstanceUID", "Stopped")
+        words in log
+        for words in ("research software", "unreadable", "0xC000", "no StudyInstanceUID", "Stopped")
     )
     assert "secret" not in log.lower()
     assert images[0].StudyInstanceUID not in log
@@ -42,10 +48,16 @@ def test_the_log_holds_no_patient_data_and_a_stop_is_clean(tmp_path, retina):
 
 def test_kills_and_an_outage_leave_one_set_of_results_for_each_image():
     script = Path(__file__).parents[2] / "benchmarks" / "pacs_soak.py"
-    result = subprocess.run([sys.executable, script, "--images", "12"], capture_output=True, text=True, timeout=900)
+    result = subprocess.run(
+        [sys.executable, script, "--images", "12"], capture_output=True, text=True, timeout=900
+    )
     assert result.returncode == 0, result.stdout + result.stderr
     figures = json.loads(result.stdout)
-    assert (figures["images_with_one_set"], figures["distinct_objects"], figures["kills"]) == (12, 36, 2)
+    assert (figures["images_with_one_set"], figures["distinct_objects"], figures["kills"]) == (
+        12,
+        36,
+        2,
+    )
 
 
 @pytest.mark.parametrize(
@@ -65,7 +77,9 @@ def test_a_wrong_call_gives_one_line(tmp_path, options, before, message):
 
 
 def test_peers_as_people_type_them():
-    assert Destination.parse(" MAIN PACS@pacs.example:104 ") == Destination("MAIN PACS", "pacs.example", 104)
+    assert Destination.parse(" MAIN PACS@pacs.example:104 ") == Destination(
+        "MAIN PACS", "pacs.example", 104
+    )
     assert Destination.parse("A@[::1]:4242") == Destination("A", "::1", 4242)
     assert Caller.parse("*@192.0.2.0/24").matches("ANY", "::ffff:192.0.2.9")
     assert not Caller.parse("*@192.0.2.0/24").matches("ANY", "198.51.100.9")
@@ -76,8 +90,14 @@ def test_peers_as_people_type_them():
 @pytest.mark.parametrize(
     ("parse", "text"),
     [
-        *((Destination.parse, text) for text in ("host:104", "A@host", "A@host:0", "A@host:70000", "É@host:104")),
-        *((Caller.parse, text) for text in ("CAMERA", "@127.0.0.1", "CAMERA@", "SEVENTEEN_LETTERS@127.0.0.1")),
+        *(
+            (Destination.parse, text)
+            for text in ("host:104", "A@host", "A@host:0", "A@host:70000", "É@host:104")
+        ),
+        *(
+            (Caller.parse, text)
+            for text in ("CAMERA", "@127.0.0.1", "CAMERA@", "SEVENTEEN_LETTERS@127.0.0.1")
+        ),
         *((lambda host: address_to_bind(host, []), text) for text in ("", "0", "::")),
     ],
 )

@@ -30,7 +30,13 @@ def pacs():
 def node(predictor, tmp_path, caplog):
     caplog.set_level(logging.INFO, "oculi.pacs")
     return lambda pacs, **options: running_node(
-        predictor, tmp_path, Destination.parse(pacs.address), title="OCULI", host="127.0.0.1", port=0, **options
+        predictor,
+        tmp_path,
+        Destination.parse(pacs.address),
+        title="OCULI",
+        host="127.0.0.1",
+        port=0,
+        **options,
     )
 
 
@@ -51,27 +57,44 @@ def changed(image, **tags):
     return image
 
 
-def test_the_node_sends_the_objects_that_predict_writes(node, pacs, process, retina, predictor, tmp_path):
+def test_the_node_sends_the_objects_that_predict_writes(
+    node, pacs, process, retina, predictor, tmp_path
+):
     image = as_jpeg_baseline(patient_photograph(retina))
     with node(pacs) as port:
         process(port, image)
     path = tmp_path / "image.dcm"
     path.write_bytes(to_bytes(image))
-    files = map(pydicom.dcmread, write_results(path, predictor.examine(path), predictor, tmp_path / "out"))
-    written, sent = ({result.SOPClassUID: result for result in results} for results in (files, pacs.results()))
-    assert [sent[kind].SOPInstanceUID for kind in ONE_SET] == [written[kind].SOPInstanceUID for kind in ONE_SET]
+    files = map(
+        pydicom.dcmread, write_results(path, predictor.examine(path), predictor, tmp_path / "out")
+    )
+    written, sent = (
+        {result.SOPClassUID: result for result in results} for results in (files, pacs.results())
+    )
+    assert [sent[kind].SOPInstanceUID for kind in ONE_SET] == [
+        written[kind].SOPInstanceUID for kind in ONE_SET
+    ]
     assert sent[SR].ContentSequence == written[SR].ContentSequence
     assert sent[OVERLAY].PixelData == written[OVERLAY].PixelData
 
 
 def test_negotiation_takes_every_class_and_the_callers_first_syntax(node, pacs):
-    orders = [(uid.JPEGBaseline8Bit, uid.ExplicitVRLittleEndian), (uid.ImplicitVRLittleEndian, uid.JPEGBaseline8Bit)]
-    classes = [f"1.2.840.10008.5.1.4.1.1.{end}" for end in ("77.1.5.1", "77.1.5.2", "77.1.4", "7", "77.1.5.4")]
+    orders = [
+        (uid.JPEGBaseline8Bit, uid.ExplicitVRLittleEndian),
+        (uid.ImplicitVRLittleEndian, uid.JPEGBaseline8Bit),
+    ]
+    classes = [
+        f"1.2.840.10008.5.1.4.1.1.{end}"
+        for end in ("77.1.5.1", "77.1.5.2", "77.1.4", "7", "77.1.5.4")
+    ]
     with node(pacs) as port:
         for order in [*orders, (uid.MPEG2MPML, uid.JPEG2000)]:
             contexts = [(sop_class, list(order)) for sop_class in (*classes, uid.CTImageStorage)]
             with call(port, [*contexts, (Verification, uid.ImplicitVRLittleEndian)]) as association:
-                accepted = {cx.abstract_syntax: cx.transfer_syntax[0] for cx in association.accepted_contexts}
+                accepted = {
+                    cx.abstract_syntax: cx.transfer_syntax[0]
+                    for cx in association.accepted_contexts
+                }
                 assert association.send_c_echo().Status == 0
             assert accepted.pop(Verification)
             assert accepted == dict.fromkeys(classes, order[0] if order in orders else uid.JPEG2000)
@@ -80,7 +103,9 @@ def test_negotiation_takes_every_class_and_the_callers_first_syntax(node, pacs):
 def test_a_resent_image_makes_no_second_result_even_recoded_or_after_a_restart(node, pacs, process):
     image = patient_photograph(np.random.default_rng(0).integers(0, 256, BLACK.shape, np.uint8))
     recoded = [changed(image, StationName="ARCHIVE", PatientName="MÜLLER^ZOË^^") for _ in range(5)]
-    for dataset, syntax in zip(recoded, [uid.RLELossless, uid.JPEGLSLossless, uid.JPEG2000Lossless], strict=False):
+    for dataset, syntax in zip(
+        recoded, [uid.RLELossless, uid.JPEGLSLossless, uid.JPEG2000Lossless], strict=False
+    ):
         dataset.compress(syntax, generate_instance_uid=False)
     recoded[3].file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian
     recoded[4].file_meta.TransferSyntaxUID = uid.ExplicitVRBigEndian
@@ -91,19 +116,34 @@ def test_a_resent_image_makes_no_second_result_even_recoded_or_after_a_restart(n
     assert len(pacs.deliveries) == 3
 
 
-def test_another_picture_patient_or_eye_under_a_reused_uid_gets_its_own_result(node, pacs, process, retina):
+def test_another_picture_patient_or_eye_under_a_reused_uid_gets_its_own_result(
+    node, pacs, process, retina
+):
     first = patient_photograph(retina)
     other_picture = changed(first, PixelData=bytes(len(first.PixelData)))
     with node(pacs) as port:
-        process(port, first, other_picture, changed(first, PatientID="OTHER"), changed(first, ImageLaterality="R"))
+        process(
+            port,
+            first,
+            other_picture,
+            changed(first, PatientID="OTHER"),
+            changed(first, ImageLaterality="R"),
+        )
     overlays = [result for result in pacs.results() if result.SOPClassUID == OVERLAY]
-    assert [(o.PatientID, o.ImageLaterality, "Cannot be graded" in o.ImageComments) for o in overlays] == [
+    assert [
+        (o.PatientID, o.ImageLaterality, "Cannot be graded" in o.ImageComments) for o in overlays
+    ] == [
         ("MRN-4711", "L", False),
         ("MRN-4711", "L", True),
         ("OTHER", "L", False),
         ("MRN-4711", "R", False),
     ]
-    assert [REUSED_UID in overlay.ImageComments for overlay in overlays] == [False, True, True, True]
+    assert [REUSED_UID in overlay.ImageComments for overlay in overlays] == [
+        False,
+        True,
+        True,
+        True,
+    ]
     assert len({result.SOPInstanceUID for result in pacs.results()}) == 12
 
 
@@ -111,22 +151,35 @@ def test_our_overlay_is_not_analysed_even_if_its_uid_or_its_maker_was_replaced(n
     with node(pacs) as port:
         process(port, patient_photograph(BLACK))
         (overlay,) = [result for result in pacs.results() if result.SOPClassUID == OVERLAY]
-        process(port, overlay, changed(overlay, SOPInstanceUID=uid.generate_uid()), changed(overlay, Manufacturer=""))
+        process(
+            port,
+            overlay,
+            changed(overlay, SOPInstanceUID=uid.generate_uid()),
+            changed(overlay, Manufacturer=""),
+        )
     assert len(pacs.deliveries) == 3
 
 
 def test_unreadable_images_are_answered_and_a_mended_one_is_read_afresh(node, pacs, process):
     sound = patient_photograph(BLACK)
     damaged = changed(sound, PixelData=b"\0" * 100)
-    volume = patient_photograph(np.stack([BLACK] * 4), SOPClassUID=uid.OphthalmicTomographyImageStorage)
+    volume = patient_photograph(
+        np.stack([BLACK] * 4), SOPClassUID=uid.OphthalmicTomographyImageStorage
+    )
     with node(pacs) as port:
         process(port, damaged, damaged, volume, sound)
-    headlines = [result.ImageComments.splitlines()[0] for result in pacs.results() if result.SOPClassUID == OVERLAY]
+    headlines = [
+        result.ImageComments.splitlines()[0]
+        for result in pacs.results()
+        if result.SOPClassUID == OVERLAY
+    ]
     assert headlines == ["Cannot be read", "Cannot be read", "Cannot be graded"]
 
 
 @pytest.mark.filterwarnings("ignore::UserWarning")
-def test_what_cannot_be_filed_or_stored_is_not_acknowledged(node, pacs, process, monkeypatch, tmp_path):
+def test_what_cannot_be_filed_or_stored_is_not_acknowledged(
+    node, pacs, process, monkeypatch, tmp_path
+):
     image = patient_photograph(BLACK, SOPInstanceUID="../../escape")
     with node(pacs) as port:
         assert send(port, changed(image, StudyInstanceUID="")) == [0xC000]
@@ -153,12 +206,16 @@ def test_an_image_stays_on_disk_until_the_pacs_is_back(node, pacs, tmp_path, cap
     assert pacs.sets() == {image.SOPInstanceUID: ONE_SET}
 
 
-@pytest.mark.parametrize("refuse", [lambda event: 0xC000, lambda event: event.assoc.abort()], ids=["status", "abort"])
+@pytest.mark.parametrize(
+    "refuse", [lambda event: 0xC000, lambda event: event.assoc.abort()], ids=["status", "abort"]
+)
 def test_a_refused_object_holds_up_no_other_and_is_not_given_up(node, pacs, tmp_path, refuse):
     unlucky, lucky = patient_photograph(BLACK), patient_photograph(BLACK)
 
     def reply(event):
-        is_unlucky = event.dataset.SOPClassUID == PDF and source_uid(event.dataset) == unlucky.SOPInstanceUID
+        is_unlucky = (
+            event.dataset.SOPClassUID == PDF and source_uid(event.dataset) == unlucky.SOPInstanceUID
+        )
         return refuse(event) if is_unlucky else 0xB000
 
     pacs.reply = reply
@@ -189,7 +246,9 @@ def test_a_caller_needs_both_its_title_and_its_address(node, pacs):
     callers = [Caller.parse("CAMERA@127.0.0.1"), Caller.parse("ELSEWHERE@127.0.0.2")]
     with node(pacs, callers=callers) as port:
         for title in ("STRANGER", "ELSEWHERE", "CAMERA"):
-            with call(port, [(Verification, uid.ImplicitVRLittleEndian)], title=title) as association:
+            with call(
+                port, [(Verification, uid.ImplicitVRLittleEndian)], title=title
+            ) as association:
                 assert association.is_established == (title == "CAMERA")
 
 

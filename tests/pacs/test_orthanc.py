@@ -19,21 +19,38 @@ def images(retina):
         StudyInstanceUID=left.StudyInstanceUID,
         ImageLaterality="R",
     )
-    other = patient_photograph(retina // 40, PatientName="Hong^Gildong=洪^吉洞=홍^길동", PatientID="MRN-2")
+    other = patient_photograph(
+        retina // 40, PatientName="Hong^Gildong=洪^吉洞=홍^길동", PatientID="MRN-2"
+    )
     return [left, right, other]
 
 
 @pytest.fixture(scope="module")
 def folder(images, tmp_path_factory):
     orthanc, ip = find_program("Orthanc", "orthanc"), find_program("ip", "iproute2")
-    confined = [find_program("unshare", "util-linux"), "--map-root-user", "--net", "--pid", "--kill-child"]
+    confined = [
+        find_program("unshare", "util-linux"),
+        "--map-root-user",
+        "--net",
+        "--pid",
+        "--kill-child",
+    ]
     if subprocess.run([*confined, ip, "link", "set", "lo", "up"], capture_output=True).returncode:
-        pytest.skip("Orthanc cannot be confined to loopback: this system allows no network namespace")
+        pytest.skip(
+            "Orthanc cannot be confined to loopback: this system allows no network namespace"
+        )
     folder = tmp_path_factory.mktemp("orthanc")
     (folder / "sent").mkdir()
     for number, image in enumerate(images):
         (folder / "sent" / str(number)).write_bytes(to_bytes(image))
-    command = [*confined, sys.executable, Path(__file__).with_name("orthanc_round_trip.py"), orthanc, ip, folder]
+    command = [
+        *confined,
+        sys.executable,
+        Path(__file__).with_name("orthanc_round_trip.py"),
+        orthanc,
+        ip,
+        folder,
+    ]
     result = subprocess.run(command, capture_output=True, text=True, timeout=900)
     assert result.returncode == 0, result.stderr
     return folder
@@ -43,14 +60,25 @@ def test_orthanc_files_each_result_under_its_patient_study_and_eye(folder, image
     summary = json.loads((folder / "summary.json").read_text())
     filed = [(tags, pydicom.dcmread(folder / "held" / tags["file"])) for tags in summary["filed"]]
     for image, eye in zip(images, ["left eye", "right eye", "left eye"], strict=True):
-        own = [(tags, result) for tags, result in filed if source_uid(result) == image.SOPInstanceUID]
+        own = [
+            (tags, result) for tags, result in filed if source_uid(result) == image.SOPInstanceUID
+        ]
         assert sorted(result.SOPClassUID for _, result in own) == ONE_SET
         for tags, _ in own:
-            assert (tags["PatientName"], tags["PatientID"]) == (str(image.PatientName), image.PatientID)
+            assert (tags["PatientName"], tags["PatientID"]) == (
+                str(image.PatientName),
+                image.PatientID,
+            )
             assert tags["StudyInstanceUID"] == image.StudyInstanceUID
             assert eye in tags["SeriesDescription"]
-    assert [summary["statistics"][f"Count{level}"] for level in ("Patients", "Studies", "Instances")] == [2, 2, 12]
-    assert summary["log"].count("no second result") == summary["log"].count("Oculi's own overlays") == 3
+    assert [
+        summary["statistics"][f"Count{level}"] for level in ("Patients", "Studies", "Instances")
+    ] == [2, 2, 12]
+    assert (
+        summary["log"].count("no second result")
+        == summary["log"].count("Oculi's own overlays")
+        == 3
+    )
 
 
 def test_dciodvfy_finds_no_error_in_what_orthanc_holds(folder):

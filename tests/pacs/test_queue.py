@@ -7,7 +7,7 @@ import pytest
 from dicom_files import patient_photograph, to_bytes
 from pacs.rig import queued_files
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 from oculi.pacs import queue as queue_module
 from oculi.pacs.analysis import analyse_next
 from oculi.pacs.queue import Queue
@@ -29,7 +29,9 @@ def drain(queue, predictor, delivered):
         queue.settle(parcel)
 
 
-def test_a_crash_before_or_after_any_commit_leaves_one_set_of_results(tmp_path, predictor, monkeypatch):
+def test_a_crash_before_or_after_any_commit_leaves_one_set_of_results(
+    tmp_path, predictor, monkeypatch
+):
     content, transaction = image("A"), Queue._transaction
 
     def crash_at(step):
@@ -63,7 +65,9 @@ def test_a_crash_before_or_after_any_commit_leaves_one_set_of_results(tmp_path, 
     assert next(step for step in range(100) if not crash_at(step)) > 10
 
 
-def test_an_image_that_kills_the_node_goes_last_and_then_is_answered_as_unreadable(tmp_path, predictor, monkeypatch):
+def test_an_image_that_kills_the_node_goes_last_and_then_is_answered_as_unreadable(
+    tmp_path, predictor, monkeypatch
+):
     examine, examined = predictor.examine, []
 
     def fatal(path):

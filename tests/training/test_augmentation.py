@@ -3,18 +3,27 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from oculi.inference.geometry import Disc, Square
-from oculi.training.augmentation.framing import reframe
-from oculi.training.augmentation.retouching import graft
-from oculi.training.sampling import Draws
+from oculi.core.disc import Disc
+from oculi.core.geometry import Square
+from oculi.training.data.augmentation.framing import reframe
+from oculi.training.data.augmentation.retouching import graft
+from oculi.training.data.sampling import Draws
 
 
 @given(seed=st.integers(0, 999), side=st.floats(150, 300))
 def test_the_box_follows_the_disc_through_any_reframing(seed, side):
-    pixels = cv2.ellipse(np.zeros((300, 300, 3), np.uint8), (170, 140), (20, 28), 0, 0, 360, (255,) * 3, -1)
+    pixels = cv2.ellipse(
+        np.zeros((300, 300, 3), np.uint8), (170, 140), (20, 28), 0, 0, 360, (255,) * 3, -1
+    )
     rng = np.random.default_rng(seed)
     square, disc = reframe(
-        pixels, Disc(170.5, 140.5, 41, 57), Square(150, 150, side), 128, rng, degrees=90, squeeze=1.5
+        pixels,
+        Disc(170.5, 140.5, 41, 57),
+        Square(150, 150, side),
+        128,
+        rng,
+        degrees=90,
+        squeeze=1.5,
     )
     left, top, width, height = cv2.boundingRect((square[..., 0] > 127).astype(np.uint8))
     np.testing.assert_allclose((left + width / 2, top + height / 2), (disc.cx, disc.cy), atol=1)
@@ -26,7 +35,9 @@ def test_a_graft_takes_the_donors_pattern_and_the_hosts_colour(retina):
     host = np.full_like(donor, (90, 120, 60))
     result = graft(host, disc, donor, disc, np.random.default_rng(0))
     assert np.array_equal(result[:10, :10], host[:10, :10])
-    assert np.corrcoef(result[70:130, 70:130, 1].ravel(), donor[70:130, 70:130, 1].ravel())[0, 1] > 0.9
+    assert (
+        np.corrcoef(result[70:130, 70:130, 1].ravel(), donor[70:130, 70:130, 1].ravel())[0, 1] > 0.9
+    )
     assert result[70:130, 70:130, 1].mean() > result[70:130, 70:130, 0].mean()
 
 
@@ -35,4 +46,6 @@ def test_processes_share_an_epochs_draws_without_overlap(processes, epoch):
     samplers = [Draws(24, rank=rank, processes=processes) for rank in range(processes)]
     for sampler in samplers:
         sampler.set_epoch(epoch)
-    assert sorted(draw for sampler in samplers for draw in sampler) == list(range(24 * epoch, 24 * epoch + 24))
+    assert sorted(draw for sampler in samplers for draw in sampler) == list(
+        range(24 * epoch, 24 * epoch + 24)
+    )

@@ -2,16 +2,19 @@ import numpy as np
 import pytest
 import torch
 
-from oculi.inference.model_folder import open_model
-from oculi.training.calibration import fit_temperature
-from oculi.training.export import load_network
+from oculi.models.folder import open_model
+from oculi.training.export.calibration import fit_temperature
+from oculi.training.export.model_folder import load_network
 from oculi.training.recipe import read_recipe
-from oculi.training.start import policy_for
+from oculi.training.starting_network import policy_for
 
 
 @pytest.mark.parametrize("name", ["disc-edema", "disc-locator"])
 def test_bundled_models_match_their_recipes(name, pytestconfig):
-    recipe, info = read_recipe(pytestconfig.rootpath / f"recipes/{name}.toml"), open_model(name).info
+    recipe, info = (
+        read_recipe(pytestconfig.rootpath / f"recipes/{name}.toml"),
+        open_model(name).spec,
+    )
     for field in ("architecture", "options", "preprocessing"):
         assert getattr(recipe, field) == getattr(info, field)
     assert (policy_for(recipe, info.classes), recipe.odds) == (info.policy, info.calibration.odds)
@@ -20,15 +23,21 @@ def test_bundled_models_match_their_recipes(name, pytestconfig):
 def test_the_bundled_graph_agrees_with_its_torch_weights(predictor, retina):
     crop, model = retina[200:440, 25:265], open_model("disc-edema")
     examination = predictor.examine(crop)
-    preprocessing = model.info.preprocessing
-    image = torch.from_numpy(preprocessing.normalize(examination.region.cut(crop, preprocessing.size)))
+    preprocessing = model.spec.preprocessing
+    image = torch.from_numpy(
+        preprocessing.normalize(examination.region.cut(crop, preprocessing.size))
+    )
     with torch.no_grad():
         logits = load_network(model)(torch.stack([image, image.flip(-1)])).logits.mean(0)
-    calibration = model.info.calibration
+    calibration = model.spec.calibration
     flat, edema, pseudo = (logits / calibration.temperature).softmax(0)
-    weighted = torch.tensor([edema * calibration.odds["edema"], pseudo * calibration.odds["pseudopapilledema"]])
+    weighted = torch.tensor(
+        [edema * calibration.odds["edema"], pseudo * calibration.odds["pseudopapilledema"]]
+    )
     expected = torch.tensor([flat, *(1 - flat) * weighted / weighted.sum()]).log()
-    assert np.log(list(examination.record.probabilities.values())) == pytest.approx(expected.numpy(), abs=0.01)
+    assert np.log(list(examination.record.probabilities.values())) == pytest.approx(
+        expected.numpy(), abs=0.01
+    )
 
 
 def test_temperature_recovers_a_known_overconfidence():

@@ -10,9 +10,9 @@ from torch import nn
 from torch.utils.data import DataLoader
 
 from oculi.networks.blocks.wavelet import WaveletConvolution
-from oculi.training.fast_wavelet import use_fast_wavelets
-from oculi.training.halves import Halves
-from oculi.training.sampling import ThreadedLoader
+from oculi.training.data.sampling import ThreadedLoader
+from oculi.training.loop.fast_wavelet import use_fast_wavelets
+from oculi.training.loop.half_batches import Halves
 
 
 @given(channels=st.integers(1, 5), height=st.integers(1, 3), width=st.integers(1, 3))
@@ -22,10 +22,15 @@ def test_the_fast_wavelet_has_the_plain_ones_outputs_and_gradients(channels, hei
     fast = copy.deepcopy(plain)
     use_fast_wavelets(fast)
     assert type(fast) is not type(plain)
-    features = torch.randn(2, channels, 4 * height, 4 * width, dtype=torch.double, requires_grad=True)
+    features = torch.randn(
+        2, channels, 4 * height, 4 * width, dtype=torch.double, requires_grad=True
+    )
     pull = torch.randn_like(features)
     actual, expected = (
-        (block(features), torch.autograd.grad(block(features), [features, *block.parameters()], pull))
+        (
+            block(features),
+            torch.autograd.grad(block(features), [features, *block.parameters()], pull),
+        )
         for block in (fast, plain)
     )
     torch.testing.assert_close(actual, expected)
@@ -34,7 +39,9 @@ def test_the_fast_wavelet_has_the_plain_ones_outputs_and_gradients(channels, hei
 @pytest.mark.parametrize("size", [16, 17])
 def test_halves_give_the_whole_batchs_loss_and_gradients(size):
     torch.manual_seed(0)
-    network = nn.Sequential(nn.Conv2d(3, 4, 3), nn.SiLU(), nn.Conv2d(4, 4, 3), nn.Flatten(), nn.Linear(16, 3))
+    network = nn.Sequential(
+        nn.Conv2d(3, 4, 3), nn.SiLU(), nn.Conv2d(4, 4, 3), nn.Flatten(), nn.Linear(16, 3)
+    )
     network[0].requires_grad_(False)
     network.to(memory_format=torch.channels_last)
     batch = {"image": torch.randn(size, 3, 6, 6), "label": torch.randint(3, (size,))}
@@ -47,10 +54,14 @@ def test_halves_give_the_whole_batchs_loss_and_gradients(size):
     torch.testing.assert_close(halves.differentiate(batch), whole.detach())
     halves.set_gradients()
     halves.close()
-    torch.testing.assert_close([item.grad for item in learning], torch.autograd.grad(whole, learning))
+    torch.testing.assert_close(
+        [item.grad for item in learning], torch.autograd.grad(whole, learning)
+    )
     assert torch.get_num_threads() == threads
 
 
 def test_threads_make_the_same_batches_in_the_same_order():
     samples, order = [{"label": number} for number in range(50)], range(1, 50, 2)
-    torch.testing.assert_close(*(list(kind(samples, 4, sampler=order)) for kind in (ThreadedLoader, DataLoader)))
+    torch.testing.assert_close(
+        *(list(kind(samples, 4, sampler=order)) for kind in (ThreadedLoader, DataLoader))
+    )

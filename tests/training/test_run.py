@@ -11,16 +11,16 @@ from commands import predict_records, run_oculi
 from PIL import Image
 
 import oculi
+from oculi.core.errors import OculiError
+from oculi.core.geometry import Square
 from oculi.datasets.manifest import read_manifest
-from oculi.errors import OculiError
-from oculi.images.photograph import read_photograph
-from oculi.inference.geometry import Square
-from oculi.inference.model_folder import open_model
-from oculi.training.export import load_network
+from oculi.io.photograph import read_photograph
+from oculi.models.folder import open_model
+from oculi.training.data.sources import collect_rows
+from oculi.training.export.model_folder import load_network
 from oculi.training.run import train
 from oculi.training.settings import resolve_recipe
-from oculi.training.sources import collect_rows
-from oculi.training.start import policy_for, starting_network
+from oculi.training.starting_network import policy_for, starting_network
 
 # One of timm's miniature networks, with dropout and batch norm, keeps these runs short.
 TINY = """
@@ -39,7 +39,9 @@ def manifest(tmp_path_factory, retina):
     for number in range(28):
         pixels = retina[200 + number : 440 + number, 25:265]
         Image.fromarray(pixels if number % 2 else pixels[..., ::-1]).save(folder / f"{number}.png")
-        rows.append((f"{number}.png", ("blue", "red")[number % 2], number, 87, 120 - number, 88, 88))
+        rows.append(
+            (f"{number}.png", ("blue", "red")[number % 2], number, 87, 120 - number, 88, 88)
+        )
     with (folder / "manifest.csv").open("w", newline="") as file:
         csv.writer(file).writerows(rows)
     (folder / "tiny.toml").write_text(TINY)
@@ -59,11 +61,13 @@ def model(manifest, tmp_path_factory):
 def test_the_exported_model_agrees_with_torch_from_file_to_probability(model, manifest):
     path = manifest.with_name("1.png")
     pixels = read_photograph(path).pixels
-    image = model.info.preprocessing.normalize(Square.covering(pixels).cut(pixels, 32))
+    image = model.spec.preprocessing.normalize(Square.covering(pixels).cut(pixels, 32))
     with torch.no_grad():
         logits = load_network(model)(torch.from_numpy(image)[None]).logits[0]
-    expected = (logits / model.info.calibration.temperature).softmax(0).tolist()
-    assert list(oculi.load(model.path).predict(path).probabilities.values()) == pytest.approx(expected, abs=1e-4)
+    expected = (logits / model.spec.calibration.temperature).softmax(0).tolist()
+    assert list(oculi.load(model.path).predict(path).probabilities.values()) == pytest.approx(
+        expected, abs=1e-4
+    )
     assert b"site-packages" not in model.read("model.onnx")
 
 
@@ -72,7 +76,7 @@ def test_a_run_killed_mid_epoch_ends_with_the_same_weights(model, manifest, tmp_
 import os, pathlib, lightning, torch
 from oculi.training.run import train
 from oculi.training.settings import resolve_recipe
-from oculi.training.sources import collect_rows
+from oculi.training.data.sources import collect_rows
 class Kill(lightning.Callback):
     def on_train_batch_end(self, trainer, *_):
         if trainer.global_step == 20:
@@ -90,7 +94,9 @@ train(collect_rows(manifest, recipe), recipe, pathlib.Path({str(tmp_path)!r}), c
         train(rows[1:], recipe, tmp_path)
 
     epochs = []
-    watch = lightning.pytorch.callbacks.LambdaCallback(on_train_epoch_start=lambda t, _: epochs.append(t.current_epoch))
+    watch = lightning.pytorch.callbacks.LambdaCallback(
+        on_train_epoch_start=lambda t, _: epochs.append(t.current_epoch)
+    )
     resumed = train(rows, recipe, tmp_path, callbacks=[watch])
     assert epochs == [2, 3]
     assert resumed.read("weights.safetensors") == model.read("weights.safetensors")
@@ -107,8 +113,10 @@ def test_training_stops_once_patience_runs_out(manifest, tmp_path):
         def on_validation_epoch_start(self, trainer, learner):
             learner.totals[2] += 1000 * trainer.current_epoch
 
-    model = train(*tiny(manifest, schedule={"epochs": 9, "patience": 2}), tmp_path, callbacks=[Worsen()])
-    assert model.info.results["epoch"] == 1
+    model = train(
+        *tiny(manifest, schedule={"epochs": 9, "patience": 2}), tmp_path, callbacks=[Worsen()]
+    )
+    assert model.spec.results["epoch"] == 1
     assert len((tmp_path / "history.csv").read_text().splitlines()) == 1 + 3
 
 
@@ -116,17 +124,33 @@ def test_a_student_learns_its_teachers_answers_and_not_the_labels(model, manifes
     rows, recipe = tiny(manifest, teachers=[str(model.path)], schedule={"epochs": 10})
     other = {"red": "blue", "blue": "red"}
     rows = [
-        replace(row, case=replace(row.case, label=other[row.case.label])) if row.case.split == "train" else row
+        replace(row, case=replace(row.case, label=other[row.case.label]))
+        if row.case.split == "train"
+        else row
         for row in rows
     ]
     student = oculi.load(train(rows, recipe, tmp_path / "student").path)
-    assert [student.predict(manifest.with_name(f"{number}.png")).label for number in range(28)] == ["blue", "red"] * 14
+    assert [student.predict(manifest.with_name(f"{number}.png")).label for number in range(28)] == [
+        "blue",
+        "red",
+    ] * 14
     with pytest.raises(OculiError, match="classes in order"):
-        train(*tiny(manifest, teachers=[str(model.path)], classes=["red", "blue"]), tmp_path / "other")
+        train(
+            *tiny(manifest, teachers=[str(model.path)], classes=["red", "blue"]), tmp_path / "other"
+        )
 
 
 def test_two_processes_learn_the_task(manifest, tmp_path):
-    options = ["--recipe", manifest.with_name("tiny.toml"), "--devices", 2, "--epochs", 10, "--out", tmp_path]
+    options = [
+        "--recipe",
+        manifest.with_name("tiny.toml"),
+        "--devices",
+        2,
+        "--epochs",
+        10,
+        "--out",
+        tmp_path,
+    ]
     assert "Epoch 1/10" in run_oculi("train", manifest, *options).stderr
     records = predict_records(manifest, "--model", tmp_path / "model")
     assert [record["label"] for record in records] == ["blue", "red"] * 14
@@ -134,18 +158,35 @@ def test_two_processes_learn_the_task(manifest, tmp_path):
 
 
 def test_folds_hold_each_patient_out_once(manifest, tmp_path):
-    run_oculi("train", manifest, "--recipe", manifest.with_name("tiny.toml"), "--folds", 2, "--out", tmp_path)
+    run_oculi(
+        "train",
+        manifest,
+        "--recipe",
+        manifest.with_name("tiny.toml"),
+        "--folds",
+        2,
+        "--out",
+        tmp_path,
+    )
 
     def patients(run, *splits):
-        return [case.patient for case in read_manifest(tmp_path / run / "splits.csv") if case.split in splits]
+        return [
+            case.patient
+            for case in read_manifest(tmp_path / run / "splits.csv")
+            if case.split in splits
+        ]
 
     held_out = patients("fold-1-of-2", "test") + patients("fold-2-of-2", "test")
     assert sorted(held_out) == sorted(patients(".", "train", "val"))
-    assert sum(fold["cases"] for fold in json.loads((tmp_path / "folds.json").read_text())["folds"]) == len(held_out)
+    assert sum(
+        fold["cases"] for fold in json.loads((tmp_path / "folds.json").read_text())["folds"]
+    ) == len(held_out)
 
 
 def test_a_fine_tuned_locator_serves_predict(manifest, tmp_path):
-    recipe = resolve_recipe(None, {"start_from": "disc-locator", "schedule": {"epochs": 1, "batch_size": 8}})
+    recipe = resolve_recipe(
+        None, {"start_from": "disc-locator", "schedule": {"epochs": 1, "batch_size": 8}}
+    )
     disc = (
         oculi.load(train(collect_rows(manifest, recipe), recipe, tmp_path).path)
         .predict(manifest.with_name("1.png"))
@@ -167,13 +208,16 @@ def test_every_unreadable_file_is_named_before_training(manifest, tmp_path):
 
 def test_fine_tuning_maps_classes_by_name_and_keeps_their_cautions():
     recipe, classes = resolve_recipe(None, {}), ["atrophy", "Pseudopapilledema", "edema"]
-    network, parent = starting_network(recipe, classes).eval(), load_network(open_model("disc-edema"))
+    network, parent = (
+        starting_network(recipe, classes).eval(),
+        load_network(open_model("disc-edema")),
+    )
     image = torch.randn(1, 3, 128, 128)
     torch.testing.assert_close(network(image).logits[0, 1:], parent(image).logits[0, [2, 1]])
     assert list(policy_for(recipe, classes).always_review) == ["Pseudopapilledema"]
 
 
 def test_fine_tuning_keeps_the_parents_preprocessing_but_gives_whole_pictures_their_blue():
-    assert resolve_recipe(None, {}).preprocessing == open_model("disc-edema").info.preprocessing
+    assert resolve_recipe(None, {}).preprocessing == open_model("disc-edema").spec.preprocessing
     whole = resolve_recipe(None, {"preprocessing": {"view": "whole", "size": None}}).preprocessing
     assert (whole.view, whole.size, whole.normalization) == ("whole", 128, "flatten")

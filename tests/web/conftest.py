@@ -37,14 +37,18 @@ def server(predictor):
 def serve(predictor):
     """Starts such a server with other options."""
     with ExitStack() as stack:
-        yield lambda predictor=predictor, **options: stack.enter_context(_serving(predictor, **options))
+        yield lambda predictor=predictor, **options: stack.enter_context(
+            _serving(predictor, **options)
+        )
 
 
 @pytest.fixture(scope="session")
 def encode():
     def encode(pixels, kind="JPEG", **options):
         file = io.BytesIO()
-        Image.fromarray(pixels).save(file, kind, **({"quality": 92} if kind == "JPEG" else {}), **options)
+        Image.fromarray(pixels).save(
+            file, kind, **({"quality": 92} if kind == "JPEG" else {}), **options
+        )
         return file.getvalue()
 
     return encode
@@ -65,8 +69,15 @@ def open_page(browser):
         contexts[-1].set_default_timeout(120_000)
         page, own = contexts[-1].new_page(), (f"{server.url}/", f"blob:{server.url}/", "data:")
         page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: "Content Security Policy" in message.text and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith(own) or faults.append(request.url))
+        page.on(
+            "console",
+            lambda message: (
+                "Content Security Policy" in message.text and faults.append(message.text)
+            ),
+        )
+        page.on(
+            "request", lambda request: request.url.startswith(own) or faults.append(request.url)
+        )
         page.goto(server.url)
         return page
 

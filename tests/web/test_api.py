@@ -35,7 +35,9 @@ def unfinished_upload(server, length, start=b""):
     """A connection that has declared `length` bytes and sent only `start`."""
     with socket.create_connection(server.socket.getsockname(), timeout=120) as connection:
         head = f"POST /v1/predict HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n"
-        connection.sendall(f"{head}Content-Type: {MULTIPART['Content-Type']}\r\n\r\n".encode() + start)
+        connection.sendall(
+            f"{head}Content-Type: {MULTIPART['Content-Type']}\r\n\r\n".encode() + start
+        )
         yield connection
 
 
@@ -61,7 +63,9 @@ def test_the_answer_is_the_command_lines_record(server, retina, encode, jpeg, tm
     for name, content in files.items():
         (tmp_path / name).write_bytes(content)
     responses = [predict(server, content, name) for name, content in files.items()]
-    assert [response.json() for response in responses] == predict_records(*files, cwd=tmp_path, status=1)
+    assert [response.json() for response in responses] == predict_records(
+        *files, cwd=tmp_path, status=1
+    )
     assert [response.status_code for response in responses] == [200] * 5 + [422] * 2
 
 
@@ -71,8 +75,12 @@ def test_a_given_box_replaces_the_locators(server, predictor, jpeg):
     record = predict(server, jpeg, data=fields).json()
     assert record == predictor.predict(jpeg, disc=Disc(**box), name=fields["name"]).to_dict()
     assert record["disc"] == box
-    pdf = server.client.post("/v1/referral", files={"image": ("a.jpg", jpeg)}, data=fields | {"patient": "Zoë"})
-    assert "Patient Zoë Disc box Placed by the user Source ../<b>visit 2</b>" in page_text(pdf.content)
+    pdf = server.client.post(
+        "/v1/referral", files={"image": ("a.jpg", jpeg)}, data=fields | {"patient": "Zoë"}
+    )
+    assert "Patient Zoë Disc box Placed by the user Source ../<b>visit 2</b>" in page_text(
+        pdf.content
+    )
 
 
 @pytest.mark.parametrize(
@@ -87,7 +95,11 @@ def test_a_given_box_replaces_the_locators(server, predictor, jpeg):
         ({"content": b"no boundary", "headers": MULTIPART}, "damaged"),
         *(
             ({"files": {"image": ("a.jpg", b"x")}, "data": {"disc": disc}}, "disc")
-            for disc in ("1,2", '{"cx":NaN,"cy":1,"width":9,"height":9}', '{"cx":1,"cy":1,"width":-1,"height":99}')
+            for disc in (
+                "1,2",
+                '{"cx":NaN,"cy":1,"width":9,"height":9}',
+                '{"cx":1,"cy":1,"width":-1,"height":99}',
+            )
         ),
     ],
 )
@@ -97,20 +109,31 @@ def test_a_wrong_call_gets_400_and_its_cause(server, request_, cause):
     assert cause in response.json()["detail"]
 
 
-@given(st.lists(st.sampled_from([FILE_PART, b"\r\n--b--\r\n", b"\r\n", b"--b\r\n"]) | st.binary(max_size=20)))
+@given(
+    st.lists(
+        st.sampled_from([FILE_PART, b"\r\n--b--\r\n", b"\r\n", b"--b\r\n"]) | st.binary(max_size=20)
+    )
+)
 def test_no_damaged_body_is_a_server_error(server, pieces):
-    assert server.client.post("/v1/predict", content=b"".join(pieces), headers=MULTIPART).status_code in (400, 422)
+    assert server.client.post(
+        "/v1/predict", content=b"".join(pieces), headers=MULTIPART
+    ).status_code in (400, 422)
 
 
 def test_a_referral_cannot_name_the_other_eye_than_its_dicom_file(server, retina):
     files = {"image": ("IM1", to_bytes(make_dicom(retina, ImageLaterality="L")))}
     assert server.client.post("/v1/referral", files=files, data={"eye": "Left"}).status_code == 200
     refusal = server.client.post("/v1/referral", files=files, data={"eye": "Right"})
-    assert refusal.json()["detail"] == "The referral is of the right eye, but the DICOM file is of the left eye"
+    assert (
+        refusal.json()["detail"]
+        == "The referral is of the right eye, but the DICOM file is of the left eye"
+    )
 
 
 def test_a_large_upload_never_reaches_a_temporary_file(server, jpeg, monkeypatch, tmp_path):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "missing"))  # any temporary file would now fail
+    monkeypatch.setattr(
+        tempfile, "tempdir", str(tmp_path / "missing")
+    )  # any temporary file would now fail
     response = predict(server, jpeg + bytes(3_000_000))
     assert response.json()["label"] == "no_swelling"
     assert response.headers["Cache-Control"] == "no-store"
@@ -165,9 +188,18 @@ def test_host_and_origin_headers_must_be_the_servers_own(server, headers, status
 def test_with_a_token_every_post_needs_it(serve):
     server = serve(token=TOKEN)
     for route in ("/v1/predict", "/v1/referral", "/page/card", "/page/folder"):
-        for wrong in ({}, {"Authorization": f"Bearer {TOKEN}0"}, {"Authorization": "Bearer é".encode()}):
+        for wrong in (
+            {},
+            {"Authorization": f"Bearer {TOKEN}0"},
+            {"Authorization": "Bearer é".encode()},
+        ):
             assert server.client.post(route, headers=wrong).status_code == 401
-    assert predict(server, headers={"Authorization": f"Bearer {TOKEN}", "Host": "clinic.invalid"}).status_code == 422
+    assert (
+        predict(
+            server, headers={"Authorization": f"Bearer {TOKEN}", "Host": "clinic.invalid"}
+        ).status_code
+        == 422
+    )
     assert server.client.get("/openapi.json").json()["security"] == [{"token": []}]
 
 
@@ -182,8 +214,14 @@ def test_only_loopback_is_served_without_a_token():
 
 def test_the_command_names_what_keeps_it_from_starting(server, monkeypatch):
     port = server.socket.getsockname()[1]
-    assert f"port {port}: Address already in use" in run_oculi("serve", "--port", port, status=2).stderr
-    assert "oculi[serve]" in run_oculi("serve", "--port", port, before=without("uvicorn"), status=2).stderr
+    assert (
+        f"port {port}: Address already in use"
+        in run_oculi("serve", "--port", port, status=2).stderr
+    )
+    assert (
+        "oculi[serve]"
+        in run_oculi("serve", "--port", port, before=without("uvicorn"), status=2).stderr
+    )
     monkeypatch.setenv("OCULI_TOKEN", "short")
     assert "16 or more" in run_oculi("serve", "--port", port, status=2).stderr
 
@@ -192,22 +230,41 @@ def test_the_schema_describes_the_record_and_the_fields(server):
     schema = server.client.get("/openapi.json").json()
     schemas = schema["components"]["schemas"]
     assert list(schemas["Record"]["properties"]) == list(predict(server).json())
-    body = schema["paths"]["/v1/predict"]["post"]["requestBody"]["content"]["multipart/form-data"]["schema"]
-    assert body["properties"]["image"]["format"] == body["properties"]["volume"]["format"] == "binary"
+    body = schema["paths"]["/v1/predict"]["post"]["requestBody"]["content"]["multipart/form-data"][
+        "schema"
+    ]
+    assert (
+        body["properties"]["image"]["format"] == body["properties"]["volume"]["format"] == "binary"
+    )
     references = set(re.findall(r'"\$ref": "([^"]+)"', json.dumps(schema)))
     assert references <= {f"#/components/schemas/{name}" for name in schemas}
 
 
 def test_a_folder_gives_the_files_that_the_command_line_reads(tmp_path):
-    names = ["10.jpg", "2.jpg", "b/IM1", "Thumbs.db", "._2.jpg", "notes.TXT", ".git/a.jpg", "x.webp"]
-    names = [f"in/{name}" for name in [*names, f"out/overlays/{RESULTS_MARKER}", "out/overlays/a.jpg"]]
+    names = [
+        "10.jpg",
+        "2.jpg",
+        "b/IM1",
+        "Thumbs.db",
+        "._2.jpg",
+        "notes.TXT",
+        ".git/a.jpg",
+        "x.webp",
+    ]
+    names = [
+        f"in/{name}" for name in [*names, f"out/overlays/{RESULTS_MARKER}", "out/overlays/a.jpg"]
+    ]
     for name in names:
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
-    assert [tmp_path / names[index] for index in choose_pictures(names)] == list(find_pictures(tmp_path / "in"))
+    assert [tmp_path / names[index] for index in choose_pictures(names)] == list(
+        find_pictures(tmp_path / "in")
+    )
 
 
 def test_sixteen_clients_each_get_their_own_answers(pytestconfig):
-    result = runpy.run_path(str(pytestconfig.rootpath / "benchmarks/server_load.py"))["measure"](16, 100)
+    result = runpy.run_path(str(pytestconfig.rootpath / "benchmarks/server_load.py"))["measure"](
+        16, 100
+    )
     assert result["wrong_answers"] == 0
     assert set(result["statuses"]) == {200, 422}

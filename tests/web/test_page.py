@@ -6,13 +6,16 @@ from pdf_files import page_text
 from playwright.sync_api import expect
 
 from oculi import Disc
-from oculi.inference.record import DISCLAIMER
+from oculi.core.record import DISCLAIMER
 from oculi.reports.wording import headline, percent
 from oculi.web.intake import Limits
 
 
 def choose(page, files):
-    uploads = [{"name": name, "mimeType": "image/jpeg", "buffer": content} for name, content in files.items()]
+    uploads = [
+        {"name": name, "mimeType": "image/jpeg", "buffer": content}
+        for name, content in files.items()
+    ]
     page.set_input_files("#files", uploads)
 
 
@@ -56,7 +59,9 @@ def test_upload_result_box_correction_and_pdf(open_page, server, predictor, reti
     choose(page, {"left.tif": content})
     card, record = card_of(page, "left.tif"), predictor.predict(content)
     expect(card.locator(".headline")).to_have_text(headline(record))
-    expect(card.locator(".percent")).to_have_text([percent(chance) for chance in record.probabilities.values()])
+    expect(card.locator(".percent")).to_have_text(
+        [percent(chance) for chance in record.probabilities.values()]
+    )
     expect(page.get_by_text(DISCLAIMER)).to_have_count(1)
     expect(card.locator(".stage img")).to_have_js_property("naturalWidth", 705)
     card.get_by_role("slider", name="Heat map").fill("0")
@@ -77,14 +82,19 @@ def test_upload_result_box_correction_and_pdf(open_page, server, predictor, reti
     expect(card).to_contain_text("the box that you placed")
     (row,) = table(page)
     assert box_of(row).distance(record.disc.moved(dx=20, dy=-10)) < 2
-    assert float(row["confidence"]) == pytest.approx(predictor.predict(content, disc=box_of(row)).confidence, abs=0.01)
+    assert float(row["confidence"]) == pytest.approx(
+        predictor.predict(content, disc=box_of(row)).confidence, abs=0.01
+    )
 
     card.get_by_role("button", name="Referral PDF").click()
     page.get_by_label("Patient").fill("홍길동 <b>Müller</b>")
     page.get_by_label("Eye").select_option("Left")
     name, pdf = download(page, page.get_by_role("button", name="Download PDF"))
     assert name == "left_tif-referral.pdf"
-    assert "Patient 홍길동 <b>Müller</b> Eye Left Disc box Placed by the user Source left.tif" in page_text(pdf)
+    assert (
+        "Patient 홍길동 <b>Müller</b> Eye Left Disc box Placed by the user Source left.tif"
+        in page_text(pdf)
+    )
     assert percent(float(row["confidence"])) in page_text(pdf)
     card.get_by_role("button", name="Referral PDF").click()
     expect(page.get_by_label("Patient")).to_have_value("")
@@ -100,7 +110,16 @@ def test_the_keyboard_alone_tries_the_example_and_moves_the_box(open_page, serve
     for key in ("Tab", "Tab", "Tab", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("status")).to_have_text("1 result")
-    for key in ["Tab"] * 5 + ["Enter", "Shift+ArrowRight", "Escape", "Enter", "ArrowDown", "ArrowDown", "+", "Enter"]:
+    for key in ["Tab"] * 5 + [
+        "Enter",
+        "Shift+ArrowRight",
+        "Escape",
+        "Enter",
+        "ArrowDown",
+        "ArrowDown",
+        "+",
+        "Enter",
+    ]:
         page.keyboard.press(key)
     card = page.get_by_role("article")
     expect(card).to_contain_text("the box that you placed")
@@ -125,7 +144,9 @@ def test_a_tablet_places_the_box_with_a_tap(open_page, server, jpeg):
     assert page.evaluate("document.documentElement.scrollWidth") <= 768
 
 
-def test_a_folder_is_ranked_and_its_names_stay_text(open_page, server, jpeg, retina, encode, tmp_path):
+def test_a_folder_is_ranked_and_its_names_stay_text(
+    open_page, server, jpeg, retina, encode, tmp_path
+):
     folder = tmp_path / "=1+1"
     markup = '<img src=x onerror="alert(1)"> 홍.jpg'
     files = {"a/od.jpg": jpeg, "b/od.jpg": b"broken", markup: encode(retina * 0), "Thumbs.db": b"x"}
@@ -136,7 +157,9 @@ def test_a_folder_is_ranked_and_its_names_stay_text(open_page, server, jpeg, ret
     page.set_input_files("#folder", folder)
     names = [f"=1+1/{name}" for name in (markup, "b/od.jpg", "a/od.jpg")]
     expect(page.locator(".name")).to_have_text(names)
-    expect(page.locator(".headline")).to_have_text(["Cannot be graded", "Cannot be read", "No swelling"])
+    expect(page.locator(".headline")).to_have_text(
+        ["Cannot be graded", "Cannot be read", "No swelling"]
+    )
     expect(page.locator(".reasons").first).to_contain_text("retake it with more light")
     expect(page.locator("#passed")).to_contain_text("1 file passed over")
     assert [row["input"] for row in table(page)] == [f"'{name}" for name in names]
@@ -147,7 +170,11 @@ def test_a_dropped_folder_is_read_to_any_depth(open_page, server, jpeg, tmp_path
     for path in (tmp_path / "visit" / "os" / "1.jpg", tmp_path / "od.jpg"):
         path.write_bytes(jpeg)
     page = open_page(server)
-    data = {"items": [], "files": [str(tmp_path / "visit"), str(tmp_path / "od.jpg")], "dragOperationsMask": 1}
+    data = {
+        "items": [],
+        "files": [str(tmp_path / "visit"), str(tmp_path / "od.jpg")],
+        "dragOperationsMask": 1,
+    }
     mouse = page.context.new_cdp_session(page)
     for step in ("dragEnter", "dragOver", "drop"):
         mouse.send("Input.dispatchDragEvent", {"type": step, "x": 300, "y": 600, "data": data})

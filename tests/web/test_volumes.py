@@ -12,12 +12,13 @@ from playwright.sync_api import expect
 from volume_files import make_tomogram, make_volume
 
 import oculi
-from oculi.datasets.manifest import Case, write_manifest
-from oculi.inference.pairing import NO_IMAGE, NO_VOLUME
+from oculi.core.case import Case
+from oculi.datasets.manifest import write_manifest
+from oculi.pipeline.pairing import NO_IMAGE, NO_VOLUME
 from oculi.reports.wording import percent
+from oculi.training.data.sources import collect_rows
 from oculi.training.run import train
 from oculi.training.settings import resolve_recipe
-from oculi.training.sources import collect_rows
 
 TINY = {
     "architecture": "mod-net",
@@ -36,7 +37,13 @@ def folder(tmp_path_factory, retina):
         np.save(folder / f"{number}.npy", make_volume(12, seed=number))
         split = "val" if number < 4 else "train"
         cases.append(
-            Case(folder / f"{number}.png", folder / f"{number}.npy", "ab"[number % 2], str(number), split=split)
+            Case(
+                folder / f"{number}.png",
+                folder / f"{number}.npy",
+                "ab"[number % 2],
+                str(number),
+                split=split,
+            )
         )
     write_manifest(cases, folder / "manifest.csv")
     recipe = resolve_recipe(None, TINY)
@@ -51,13 +58,19 @@ def paired(folder):
 
 def test_a_pair_gets_the_command_lines_record_and_a_pdf(serve, paired, folder, monkeypatch):
     client = serve(paired).client
-    files = {field: (name, (folder / name).read_bytes()) for field, name in (("image", "0.png"), ("volume", "0.npy"))}
+    files = {
+        field: (name, (folder / name).read_bytes())
+        for field, name in (("image", "0.png"), ("volume", "0.npy"))
+    }
     expected = predict_records("0.png", "--volume", "0.npy", "--model", "run", cwd=folder)
     monkeypatch.setattr(tempfile, "tempdir", str(folder / "missing"))
     assert [client.post("/v1/predict", files=files).json()] == expected
     alone = client.post("/v1/predict", files={"volume": files["volume"]}).json()
     assert alone["input"] == "0.npy" and NO_IMAGE in alone["reason"]
-    assert client.post("/v1/predict", files=files | {"volume": ("0.npy", b"broken")}).status_code == 422
+    assert (
+        client.post("/v1/predict", files=files | {"volume": ("0.npy", b"broken")}).status_code
+        == 422
+    )
     box = {"disc": '{"cx": 9, "cy": 9, "width": 9, "height": 9}'}
     assert "takes no disc" in client.post("/v1/predict", files=files, data=box).json()["detail"]
 
@@ -67,8 +80,13 @@ def test_a_pair_gets_the_command_lines_record_and_a_pdf(serve, paired, folder, m
 
 
 def test_a_photograph_and_a_volume_of_different_eyes_are_refused(serve, paired, retina):
-    image, volume = make_dicom(retina, ImageLaterality="L"), make_tomogram(make_volume(), ImageLaterality="R")
-    response = serve(paired).client.post("/v1/predict", files={"image": to_bytes(image), "volume": to_bytes(volume)})
+    image, volume = (
+        make_dicom(retina, ImageLaterality="L"),
+        make_tomogram(make_volume(), ImageLaterality="R"),
+    )
+    response = serve(paired).client.post(
+        "/v1/predict", files={"image": to_bytes(image), "volume": to_bytes(volume)}
+    )
     assert response.status_code == 422
     assert "left eye" in response.json()["reason"]
 
@@ -76,7 +94,9 @@ def test_a_photograph_and_a_volume_of_different_eyes_are_refused(serve, paired, 
 def test_the_page_adds_a_volume_and_scrolls_through_it(open_page, serve, paired, folder):
     page = open_page(serve(paired))
     page.set_input_files("#files", [folder / "0.png", folder / "1.png", folder / "2.npy"])
-    first, other, alone = (page.get_by_role("article", name=name) for name in ("0.png", "1.png", "2.npy"))
+    first, other, alone = (
+        page.get_by_role("article", name=name) for name in ("0.png", "1.png", "2.npy")
+    )
     expect(page.get_by_role("article")).to_have_count(3)
     expect(alone.get_by_role("slider", name="B-scan")).to_be_visible()
     expect(first).to_contain_text(NO_VOLUME)
@@ -89,7 +109,9 @@ def test_the_page_adds_a_volume_and_scrolls_through_it(open_page, serve, paired,
     examination = paired.examine(folder / "0.png", volume=folder / "0.npy")
     scans = examination.scans
     expect(first.locator(".chosen .percent")).to_have_text(percent(examination.record.confidence))
-    expect(first.locator(".number")).to_have_text(f"B-scan {scans.numbers[np.argmax(scans.importance)]}")
+    expect(first.locator(".number")).to_have_text(
+        f"B-scan {scans.numbers[np.argmax(scans.importance)]}"
+    )
     for key in ("Home", "ArrowRight"):
         first.get_by_role("slider", name="B-scan").press(key)
     first.locator(".scans .mount").hover()

@@ -10,10 +10,15 @@ from typing import Annotated
 import typer
 
 from oculi.cli import commands
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 
 # Typer's own tracebacks can print local variables, which may hold patient data.
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
 
 
 def _show_version(wanted: bool) -> None:
@@ -26,13 +31,17 @@ def _show_version(wanted: bool) -> None:
 
 @app.callback()
 def _root(
-    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version.")
+    ] = False,
 ) -> None:
     """Oculi reads eye images and helps diagnose them. It is research software, not a medical device."""
 
 
 for _module in pkgutil.iter_modules(commands.__path__):
-    app.command(_module.name.replace("_", "-"))(importlib.import_module(f"{commands.__name__}.{_module.name}").command)
+    app.command(_module.name.replace("_", "-"))(
+        importlib.import_module(f"{commands.__name__}.{_module.name}").command
+    )
 
 
 def main() -> None:

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeVar
 
-from oculi.inference.record import Record
+from oculi.core.record import Record
 from oculi.reports.table import CsvWriter
 from oculi.reports.wording import percent
 
@@ -44,7 +44,9 @@ def _table_printer(classes: list[str]) -> Callable[[Record], None]:
 
     def show(record: Record) -> None:
         confidence = percent(record.confidence) if record.confidence else "-"
-        row = f"{record.status:<10}  {record.label or '-':<{width}}  {confidence:>10}  {record.input}"
+        row = (
+            f"{record.status:<10}  {record.label or '-':<{width}}  {confidence:>10}  {record.input}"
+        )
         console.print(printable(row), style=_STYLES[record.status])
         if record.reason:
             console.print(" " * 12 + printable(record.reason), style="dim")
@@ -57,7 +59,9 @@ def printable(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
-def with_progress(items: Iterable[Item], description: str, count: Callable[[], int]) -> Iterator[Item]:
+def with_progress(
+    items: Iterable[Item], description: str, count: Callable[[], int]
+) -> Iterator[Item]:
     """Show a bar with the time left, if standard error is a terminal. Only then is `count` called."""
     if not sys.stderr.isatty():
         yield from items
@@ -67,6 +71,9 @@ def with_progress(items: Iterable[Item], description: str, count: Callable[[], i
 
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(
-        *columns, console=Console(stderr=True, soft_wrap=True), transient=True, redirect_stdout=sys.stdout.isatty()
+        *columns,
+        console=Console(stderr=True, soft_wrap=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
     ) as bar:
         yield from bar.track(items, total=count(), description=description)

@@ -5,15 +5,27 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from oculi.datasets.manifest import Case, read_manifest
-from oculi.images.photograph import is_dicom
+from oculi.core.case import Case
+from oculi.datasets.manifest import read_manifest
+from oculi.io.photograph import is_dicom
 
 MANIFEST_SUFFIXES = {".csv", ".tsv", ".xlsx"}
 RESULTS_MARKER = "oculi-results.db"
 """A folder with this file holds Oculi's own overlays, which must never be graded."""
 
 _SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "dicomdir", "__macosx", "@eadir", "$recycle.bin"}
-NOTE_SUFFIXES = {".txt", ".md", ".json", ".jsonl", ".xml", ".html", ".log", ".xls", ".docx", *MANIFEST_SUFFIXES}
+NOTE_SUFFIXES = {
+    ".txt",
+    ".md",
+    ".json",
+    ".jsonl",
+    ".xml",
+    ".html",
+    ".log",
+    ".xls",
+    ".docx",
+    *MANIFEST_SUFFIXES,
+}
 _PICTURE_MARKS = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*")
 
 
@@ -38,7 +50,11 @@ def find_pictures(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
         return
     try:
         with os.scandir(folder) as entries:
-            names = [entry.name + "/" * entry.is_dir() for entry in entries if not is_system_name(entry.name)]
+            names = [
+                entry.name + "/" * entry.is_dir()
+                for entry in entries
+                if not is_system_name(entry.name)
+            ]
     except OSError:
         yield folder
         return

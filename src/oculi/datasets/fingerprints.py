@@ -9,14 +9,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from oculi.core.case import Case
+from oculi.core.errors import OculiError, UnreadableError
+from oculi.core.geometry import resize
+from oculi.core.parallel import map_in_order
 from oculi.datasets.discovery import find_pictures
-from oculi.datasets.manifest import Case
-from oculi.errors import OculiError, UnreadableError
-from oculi.images.photograph import read_photograph
-from oculi.inference.geometry import resize, trim_to_field
-from oculi.inference.model_folder import ModelFolder
-from oculi.inference.parallel import map_in_order
-from oculi.inference.preprocessing import LOG_LEVELS, field_mask, local_mean
+from oculi.io.photograph import read_photograph
+from oculi.models.folder import ModelFolder
+from oculi.models.preprocessing import LOG_LEVELS, field_mask, local_mean
+from oculi.pipeline.fields import trim_to_field
 
 SEEN = "seen.json"
 FORMAT_VERSION = 1
@@ -44,15 +45,19 @@ class Seen:
     def __init__(self, content: bytes) -> None:
         stored = json.loads(content)
         if stored["format_version"] > FORMAT_VERSION:
-            raise OculiError(f"This model's {SEEN} is in format {stored['format_version']}: upgrade Oculi to open it.")
+            raise OculiError(
+                f"This model's {SEEN} is in format {stored['format_version']}: upgrade Oculi to open it."
+            )
         self.digests: set[str] = set(stored["digests"])
         self.patterns: list[str] = stored["patterns"]
-        self._words = np.frombuffer(bytes.fromhex("".join(self.patterns)), np.uint64).reshape(-1, 4).T.copy()
+        self._words = (
+            np.frombuffer(bytes.fromhex("".join(self.patterns)), np.uint64).reshape(-1, 4).T.copy()
+        )
 
     @classmethod
     def by(cls, model: ModelFolder) -> "Seen | None":
         """None if the model does not say what it saw."""
-        return cls(model.read(SEEN)) if SEEN in model.info.files else None
+        return cls(model.read(SEEN)) if SEEN in model.spec.files else None
 
     def __contains__(self, case: Fingerprint) -> bool:
         if case.digests & self.digests:
@@ -61,7 +66,10 @@ class Seen:
             return False
         words = np.frombuffer(bytes.fromhex(case.pattern), np.uint64)
         return any(
-            (np.bitwise_count(self._words ^ view[:, None]).sum(axis=0, dtype=np.uint16) <= MOST_DIFFERING_BITS).any()
+            (
+                np.bitwise_count(self._words ^ view[:, None]).sum(axis=0, dtype=np.uint16)
+                <= MOST_DIFFERING_BITS
+            ).any()
             for view in (words, words ^ _MIRROR)
         )
 
@@ -74,14 +82,22 @@ def describe_seen(cases: Iterable[Case], *, parents: Iterable[ModelFolder] = ())
     for earlier in filter(None, map(Seen.by, parents)):
         digests.update(earlier.digests)
         patterns.update(earlier.patterns)
-    content = {"format_version": FORMAT_VERSION, "digests": sorted(digests), "patterns": sorted(patterns)}
-    return json.dumps(content).encode()  # sorted, so that not even the order of the rows is given away
+    content = {
+        "format_version": FORMAT_VERSION,
+        "digests": sorted(digests),
+        "patterns": sorted(patterns),
+    }
+    return json.dumps(
+        content
+    ).encode()  # sorted, so that not even the order of the rows is given away
 
 
 def take_fingerprint(case: Case) -> Fingerprint:
     """A file that cannot be read adds nothing."""
     digests = (_digest(path) for path in (case.image, case.volume) if path)
-    return Fingerprint(frozenset(filter(None, digests)), _pattern(case.image) if case.image else None)
+    return Fingerprint(
+        frozenset(filter(None, digests)), _pattern(case.image) if case.image else None
+    )
 
 
 def _digest(path: Path) -> str | None:
@@ -105,7 +121,9 @@ def _pattern(image: Path) -> str | None:
     square = resize(field, _SIZE, _SIZE)
     mask = field_mask(square).astype(np.float32)
     green = LOG_LEVELS[square[..., 1]]
-    inner = cv2.GaussianBlur(cv2.erode(mask, np.ones((13, 13)), borderValue=0), (0, 0), 3)  # the rim is the camera's
+    inner = cv2.GaussianBlur(
+        cv2.erode(mask, np.ones((13, 13)), borderValue=0), (0, 0), 3
+    )  # the rim is the camera's
     detail = (green - local_mean(green, mask, sigma=4)) * inner
     if detail.std() < 1e-3:  # blank pictures are not copies of each other
         return None

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
-from oculi.datasets.cells import SPLIT_NAMES, bare, parse_label
+from oculi.core.case import Case
+from oculi.core.errors import OculiError
+from oculi.datasets.column_parsers import SPLIT_NAMES, bare, parse_label
 from oculi.datasets.discovery import MANIFEST_SUFFIXES, find_pictures, is_system_name
 from oculi.datasets.faults import find_faults
 from oculi.datasets.layouts import read_layout
-from oculi.datasets.manifest import Case, NoHeadingsError, read_manifest
-from oculi.errors import OculiError
+from oculi.datasets.manifest import NoHeadingsError, read_manifest
 
 
 def load_cases(data: Path, *, need_labels: bool = True) -> list[Case]:
@@ -22,7 +23,9 @@ def load_cases(data: Path, *, need_labels: bool = True) -> list[Case]:
 
 def inspect_cases(data: Path, *, need_labels: bool) -> tuple[list[Case], list[str]]:
     """As `load_cases`, but return the faults beside the cases."""
-    cases, folder = (_read_folder(data), data) if data.is_dir() else (read_manifest(data), data.parent)
+    cases, folder = (
+        (_read_folder(data), data) if data.is_dir() else (read_manifest(data), data.parent)
+    )
     return cases, find_faults(cases, folder, need_labels=need_labels)
 
 
@@ -32,7 +35,9 @@ def _read_folder(folder: Path) -> list[Case]:
         return cases
     manifests, refusal = _read_manifests(folder)
     if len(manifests) > 1:
-        raise OculiError(f"{folder} holds several manifests: {', '.join(manifests)}. Give the path of one.")
+        raise OculiError(
+            f"{folder} holds several manifests: {', '.join(manifests)}. Give the path of one."
+        )
     if manifests:
         return manifests.popitem()[1]
     cases = _read_class_folders(folder)
@@ -64,13 +69,21 @@ def _read_class_folders(folder: Path) -> list[Case]:
     """A folder named for a split gives the split, and the first other folder the label."""
     pictures = list(find_pictures(folder))
     trails = [path.relative_to(folder).parts[:-1] for path in pictures]
-    splits = [next((SPLIT_NAMES[bare(name)] for name in trail if bare(name) in SPLIT_NAMES), None) for trail in trails]
+    splits = [
+        next((SPLIT_NAMES[bare(name)] for name in trail if bare(name) in SPLIT_NAMES), None)
+        for trail in trails
+    ]
     names = [[name for name in trail if bare(name) not in SPLIT_NAMES] for trail in trails]
     # An archive often unpacks into a folder of its own, which names no class.
     while names and all(len(trail) > 1 and trail[0] == names[0][0] for trail in names):
         names = [trail[1:] for trail in names]
     labels = [parse_label(trail[0]) or trail[0] if trail else None for trail in names]
     return [
-        Case(image=image, label=label, split=split, columns={"label": label or "", "split": split or ""})
+        Case(
+            image=image,
+            label=label,
+            split=split,
+            columns={"label": label or "", "split": split or ""},
+        )
         for image, label, split in zip(pictures, labels, splits, strict=True)
     ]

@@ -5,10 +5,10 @@ import random
 from collections import Counter, defaultdict
 from dataclasses import replace
 
+from oculi.core.case import Case
+from oculi.core.errors import OculiError
 from oculi.datasets.faults import list_places
 from oculi.datasets.groups import alike, join
-from oculi.datasets.manifest import Case
-from oculi.errors import OculiError
 
 SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}
 INFERRED = "inferred-"
@@ -28,7 +28,9 @@ def assign_splits(cases: list[Case], *, seed: int) -> list[Case]:
     sides = _given_sides(cases, people)
     names = list(SHARES) if not given else ["train"] if "val" in given else ["train", "val"]
     free = [number for number, side in enumerate(sides) if side in (None, "train")]
-    dealt = _deal(cases, [people[number] for number in free], [SHARES[name] for name in names], seed)
+    dealt = _deal(
+        cases, [people[number] for number in free], [SHARES[name] for name in names], seed
+    )
     for number, side in zip(free, dealt, strict=True):
         sides[number] = names[side]
     return _with_splits(cases, people, sides)
@@ -39,13 +41,24 @@ def assign_folds(cases: list[Case], folds: int, *, seed: int) -> list[list[Case]
     cases, people = _identify(cases)
     free = [number for number, side in enumerate(_given_sides(cases, people)) if side != "test"]
     if not 2 <= folds <= len(free):
-        raise OculiError(f"{folds} folds are not possible: ask for 2 or more, and at most one a patient ({len(free)}).")
-    dealt = dict(zip(free, _deal(cases, [people[number] for number in free], [1 / folds] * folds, seed), strict=True))
+        raise OculiError(
+            f"{folds} folds are not possible: ask for 2 or more, and at most one a patient ({len(free)})."
+        )
+    dealt = dict(
+        zip(
+            free,
+            _deal(cases, [people[number] for number in free], [1 / folds] * folds, seed),
+            strict=True,
+        )
+    )
 
     def side(number: int, fold: int) -> str:
         return "test" if number not in dealt else "val" if dealt[number] == fold else "train"
 
-    return [_with_splits(cases, people, [side(n, fold) for n in range(len(people))]) for fold in range(folds)]
+    return [
+        _with_splits(cases, people, [side(n, fold) for n in range(len(people))])
+        for fold in range(folds)
+    ]
 
 
 def _identify(cases: list[Case]) -> tuple[list[Case], list[list[int]]]:
@@ -54,19 +67,31 @@ def _identify(cases: list[Case]) -> tuple[list[Case], list[list[int]]]:
     for files in ([case.image for case in cases], [case.volume for case in cases]):
         links += alike(file and os.path.normpath(file) for file in files)
     if any(case.image and case.patient is None for case in cases):
-        from oculi.datasets.same_eye import same_eye_groups  # loads the disc locator
+        from oculi.datasets.matching.same_eye import same_eye_groups  # loads the disc locator
 
-        positions, paths = zip(*((index, case.image) for index, case in enumerate(cases) if case.image), strict=True)
+        positions, paths = zip(
+            *((index, case.image) for index, case in enumerate(cases) if case.image), strict=True
+        )
         links += [[positions[member] for member in group] for group in same_eye_groups(paths)]
     # Sorted by name, so that sorting the spreadsheet's rows changes no split.
-    people = sorted(join(len(cases), links), key=lambda person: min(cases[index].name for index in person))
+    people = sorted(
+        join(len(cases), links), key=lambda person: min(cases[index].name for index in person)
+    )
     taken = {case.patient for case in cases}
-    spare = (name for number in range(1, 2 * len(cases) + 1) if (name := f"{INFERRED}{number}") not in taken)
+    spare = (
+        name
+        for number in range(1, 2 * len(cases) + 1)
+        if (name := f"{INFERRED}{number}") not in taken
+    )
     filled = list(cases)
     for person in people:
-        patient = next(filter(None, (cases[index].patient for index in person)), None) or next(spare)
+        patient = next(filter(None, (cases[index].patient for index in person)), None) or next(
+            spare
+        )
         for index in person:
-            filled[index] = cases[index] if cases[index].patient else replace(cases[index], patient=patient)
+            filled[index] = (
+                cases[index] if cases[index].patient else replace(cases[index], patient=patient)
+            )
     return filled, people
 
 
@@ -86,11 +111,20 @@ def _given_sides(cases: list[Case], people: list[list[int]]) -> list[str | None]
         if len(found) > 1:
             members = [cases[index] for index in person]
             who = f'patient "{members[0].patient}"'
-            by_side = {side: [case for case in members if case.split == side] for side in SHARES if side in found}
-            leaks.append(f"{who}: " + "; ".join(f"{side} has {list_places(rows)}" for side, rows in by_side.items()))
+            by_side = {
+                side: [case for case in members if case.split == side]
+                for side in SHARES
+                if side in found
+            }
+            leaks.append(
+                f"{who}: "
+                + "; ".join(f"{side} has {list_places(rows)}" for side, rows in by_side.items())
+            )
     if leaks:
         advice = "Move each to one side, or remove the split and let Oculi make one"
-        raise OculiError("\n  ".join([f"The split puts the same patient on two sides. {advice}:", *leaks]))
+        raise OculiError(
+            "\n  ".join([f"The split puts the same patient on two sides. {advice}:", *leaks])
+        )
     return [next(iter(found), None) for found in sides]
 
 
@@ -110,7 +144,9 @@ def _deal(cases: list[Case], people: list[list[int]], shares: list[float], seed:
     holders = defaultdict(list)
 
     def crowding(hand: Labels, side: int) -> tuple[float, int]:
-        excess = sum(count * (2 * held[side][label] + count) / totals[label] for label, count in hand.items())
+        excess = sum(
+            count * (2 * held[side][label] + count) / totals[label] for label, count in hand.items()
+        )
         return excess / shares[side], sizes[side]
 
     def place(number: int, side: int) -> None:
@@ -127,7 +163,9 @@ def _deal(cases: list[Case], people: list[list[int]], shares: list[float], seed:
         for side in (side for side in range(len(shares)) if not held[side][label]):
             is_training = side == 0 and shares[0] > shares[-1]
             for number in reversed(holders[label]):
-                if is_training or all(held[sides[number]][name] > count for name, count in hands[number].items()):
+                if is_training or all(
+                    held[sides[number]][name] > count for name, count in hands[number].items()
+                ):
                     held[sides[number]].subtract(hands[number])
                     place(number, side)
                     break

@@ -30,7 +30,9 @@ def compare(model: Outcomes, reference: Outcomes) -> Comparison:
     elif not both.any():
         differences = {name: differences[name] for name in OF_ALL_CASES}
     if model.classes != reference.classes:
-        differences.pop("quadratic_kappa", None)  # the same error would cost each a different amount
+        differences.pop(
+            "quadratic_kappa", None
+        )  # the same error would cost each a different amount
     return Comparison(
         graded_by_both=int(both.sum()),
         only_model_right=int((model.correct & ~reference.correct).sum()),
@@ -42,4 +44,6 @@ def compare(model: Outcomes, reference: Outcomes) -> Comparison:
 def _differences(model: Outcomes, reference: Outcomes) -> dict[str, Estimate]:
     ours, theirs = resample(model), resample(reference)
     gaps = {name: values - theirs[name] for name, values in ours.items() if values.ndim == 1}
-    return {name: percentile_estimate(gap.round(12)) for name, gap in gaps.items()}  # rounding error is no difference
+    return {
+        name: percentile_estimate(gap.round(12)) for name, gap in gaps.items()
+    }  # rounding error is no difference

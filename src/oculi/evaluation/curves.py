@@ -10,7 +10,8 @@ def calibration_curve(graded: Outcomes, place: int) -> tuple[Array, Array, Array
     """For each bin that has cases: the mean probability of a class, the share that are of it, and the count."""
     chances = graded.probabilities[:, place]
     counts, predicted, observed = (
-        np.bincount(bin_of(chances), weights, BINS) for weights in (None, chances, graded.truth == place)
+        np.bincount(bin_of(chances), weights, BINS)
+        for weights in (None, chances, graded.truth == place)
     )
     used = counts > 0
     return predicted[used] / counts[used], observed[used] / counts[used], counts[used]

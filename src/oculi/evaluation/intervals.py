@@ -43,11 +43,19 @@ def score(outcomes: Outcomes) -> Scores:
     shares, class_shares = table_fractions(outcomes.table)
     del class_shares["f1"]  # a ratio, but not a share of cases
     cluster = len(outcomes) / outcomes.patients
-    overall = {name: percentile_estimate(values) for name, values in draws.items() if values.ndim == 1}
-    overall |= {name: _as_share(overall[name], *fraction, cluster) for name, fraction in shares.items()}
+    overall = {
+        name: percentile_estimate(values) for name, values in draws.items() if values.ndim == 1
+    }
+    overall |= {
+        name: _as_share(overall[name], *fraction, cluster) for name, fraction in shares.items()
+    }
     by_class = {}
     for place, label in enumerate(outcomes.classes):
-        own = {name: percentile_estimate(values[:, place]) for name, values in draws.items() if values.ndim == 2}
+        own = {
+            name: percentile_estimate(values[:, place])
+            for name, values in draws.items()
+            if values.ndim == 2
+        }
         by_class[label] = own | {
             name: _as_share(own[name], part[place], whole[place], cluster)
             for name, (part, whole) in class_shares.items()
@@ -64,7 +72,10 @@ def resample(outcomes: Outcomes) -> dict[str, Array]:
     cells, patients = int(np.prod(outcomes.table_shape)), outcomes.patients
     tally = csr_array((np.ones(len(outcomes)), (outcomes.cell, patient)), shape=(cells, patients))
     graded, graded_patient = outcomes[outcomes.graded], patient[outcomes.graded]
-    rankings = [Ranking(scores, graded.truth == place) for place, scores in enumerate(graded.probabilities.T)]
+    rankings = [
+        Ranking(scores, graded.truth == place)
+        for place, scores in enumerate(graded.probabilities.T)
+    ]
     reliability = Reliability(graded)
 
     def measure(drawn: Array) -> dict[str, Array]:
@@ -83,7 +94,10 @@ def resample(outcomes: Outcomes) -> dict[str, Array]:
             **reliability.scores(weights),
         }
 
-    batches = [measure(drawn) for drawn in _draws(patients, _NUMBERS_AT_ONCE // max(len(outcomes), cells) + 8)]
+    batches = [
+        measure(drawn)
+        for drawn in _draws(patients, _NUMBERS_AT_ONCE // max(len(outcomes), cells) + 8)
+    ]
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
@@ -93,8 +107,14 @@ def _draws(patients: int, batch: int) -> Iterator[Array]:
     generator = np.random.default_rng(SEED)
     for start in range(0, RESAMPLES, batch):
         size = min(batch, RESAMPLES - start)
-        picks = generator.integers(patients, size=(size, patients)) * size + np.arange(size)[:, None]
-        yield np.bincount(picks.ravel(), minlength=patients * size).reshape(patients, size).astype(float)
+        picks = (
+            generator.integers(patients, size=(size, patients)) * size + np.arange(size)[:, None]
+        )
+        yield (
+            np.bincount(picks.ravel(), minlength=patients * size)
+            .reshape(patients, size)
+            .astype(float)
+        )
 
 
 def percentile_estimate(values: Array) -> Estimate:
@@ -103,7 +123,11 @@ def percentile_estimate(values: Array) -> Estimate:
     if not np.isfinite(value):
         return Estimate(None)
     low, high = np.quantile(others, [0.025, 0.975]).tolist()
-    return Estimate(value, min(low, value), max(high, value)) if high - low > 1e-12 else Estimate(value)
+    return (
+        Estimate(value, min(low, value), max(high, value))
+        if high - low > 1e-12
+        else Estimate(value)
+    )
 
 
 def _as_share(estimate: Estimate, count: Array, out_of: Array, cluster: float) -> Estimate:
@@ -126,4 +150,6 @@ def wilson(share: float, size: float) -> tuple[float, float]:
     centre = share + _Z**2 / (2 * size)
     margin = _Z * math.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
     scale = 1 + _Z**2 / size
-    return (centre - margin) / scale if share > 0 else 0.0, (centre + margin) / scale if share < 1 else 1.0
+    return (centre - margin) / scale if share > 0 else 0.0, (
+        centre + margin
+    ) / scale if share < 1 else 1.0

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
-from oculi.datasets.cells import plain_label
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
+from oculi.datasets.column_parsers import plain_label
 
 
 def parse_renames(texts: list[str], labels: set[str]) -> dict[str, str]:
@@ -12,12 +12,16 @@ def parse_renames(texts: list[str], labels: set[str]) -> dict[str, str]:
     for text in texts:
         given, equals, name = text.rpartition("=")
         if not equals or (label := _find(given, known)) is None:
-            raise OculiError(f'--rename "{text}" must be LABEL=CLASS, with one of the labels {_listed(known)}.')
+            raise OculiError(
+                f'--rename "{text}" must be LABEL=CLASS, with one of the labels {_listed(known)}.'
+            )
         renamed[label] = name.strip()
     return renamed
 
 
-def match_labels(labels: Iterable[str], classes: list[str], renamed: dict[str, str]) -> dict[str, str]:
+def match_labels(
+    labels: Iterable[str], classes: list[str], renamed: dict[str, str]
+) -> dict[str, str]:
     """Each label's class. Letter case and the kind of gap between words matter only where classes differ by them."""
     matches = {label: _find(renamed.get(label, label), classes) for label in sorted(set(labels))}
     if unknown := [label for label, name in matches.items() if name is None]:
@@ -35,12 +39,18 @@ def order_classes(classes: list[str], order: str | None) -> list[str]:
         return classes
     ordered = [name for given in order.split(",") if (name := _find(given, classes))]
     if sorted(ordered) != sorted(classes):
-        raise OculiError(f"--order must name each class once, with commas between: {_listed(classes)}.")
+        raise OculiError(
+            f"--order must name each class once, with commas between: {_listed(classes)}."
+        )
     return ordered
 
 
 def _find(label: str, classes: list[str]) -> str | None:
-    alike = [label] if label in classes else [name for name in classes if plain_label(name) == plain_label(label)]
+    alike = (
+        [label]
+        if label in classes
+        else [name for name in classes if plain_label(name) == plain_label(label)]
+    )
     return alike[0] if len(alike) == 1 else None
 
 

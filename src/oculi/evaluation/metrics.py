@@ -45,9 +45,13 @@ def confusion_averages(confusion: Array) -> dict[str, Array]:
     return {
         "mean_one_vs_rest_accuracy": average(by_class["one_vs_rest_accuracy"], sizes > 0),
         **{
-            f"macro_{name}": average(by_class[name], sizes > 0) for name in ("precision", "recall", "specificity", "f1")
+            f"macro_{name}": average(by_class[name], sizes > 0)
+            for name in ("precision", "recall", "specificity", "f1")
         },
-        **{f"weighted_{name}": average(by_class[name], sizes) for name in ("precision", "recall", "f1")},
+        **{
+            f"weighted_{name}": average(by_class[name], sizes)
+            for name in ("precision", "recall", "f1")
+        },
         "quadratic_kappa": quadratic_kappa(confusion),
     }
 

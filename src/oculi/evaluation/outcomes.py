@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from oculi.datasets.manifest import Case
-from oculi.inference.record import Record
+from oculi.core.case import Case
+from oculi.core.record import Record
 
 Array = NDArray[Any]
 
@@ -35,13 +35,21 @@ class Outcomes:
         return cls(
             classes,
             truth=np.array([place[case.label] for case in cases], int),
-            answer=np.array([place[record.label] if record.label else len(classes) for record in records], int),
+            answer=np.array(
+                [place[record.label] if record.label else len(classes) for record in records], int
+            ),
             probabilities=np.array(
-                [[(item.probabilities or {}).get(name, 0.0) for name in classes] for item in records]
+                [
+                    [(item.probabilities or {}).get(name, 0.0) for name in classes]
+                    for item in records
+                ]
             ),
             confident=np.array([record.status == "ok" for record in records], bool),
             patient=np.array(
-                [patients.setdefault(case.patient or row, len(patients)) for row, case in enumerate(cases)]
+                [
+                    patients.setdefault(case.patient or row, len(patients))
+                    for row, case in enumerate(cases)
+                ]
             ),
         )
 
@@ -76,7 +84,9 @@ class Outcomes:
     @property
     def cell(self) -> Array:
         """Each case's place in the flattened table."""
-        return np.ravel_multi_index((self.truth, self.answer, self.confident.astype(int)), self.table_shape)
+        return np.ravel_multi_index(
+            (self.truth, self.answer, self.confident.astype(int)), self.table_shape
+        )
 
     @property
     def table(self) -> Array:

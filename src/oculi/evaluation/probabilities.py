@@ -18,7 +18,10 @@ class Ranking:
         self._members, self._others = order[is_member[order]], order[~is_member[order]]
         own, rest = -scores[self._members], -scores[self._others]
         self._members_reached = np.searchsorted(own, own, "right")
-        self._others_above, self._others_reached = np.searchsorted(rest, own), np.searchsorted(rest, own, "right")
+        self._others_above, self._others_reached = (
+            np.searchsorted(rest, own),
+            np.searchsorted(rest, own, "right"),
+        )
 
     def areas(self, weights: Array) -> tuple[Array, Array]:
         """The area under the ROC curve, and average precision."""
@@ -43,7 +46,9 @@ class Reliability:
         is_truth = graded.truth[:, None] == np.arange(len(graded.classes))
         self._squares = ((graded.probabilities - is_truth) ** 2).sum(1)
         self._surprise = -np.log(graded.probabilities[is_truth].clip(LEAST_PROBABILITY))
-        self._gaps = (bin_of(graded.confidence) == np.arange(BINS)[:, None]) * (graded.correct - graded.confidence)
+        self._gaps = (bin_of(graded.confidence) == np.arange(BINS)[:, None]) * (
+            graded.correct - graded.confidence
+        )
 
     def scores(self, weights: Array) -> dict[str, Array]:
         total = weights.sum(0)

@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from oculi.datasets.manifest import Case
-from oculi.errors import OculiError
+from oculi.core.case import Case
+from oculi.core.errors import OculiError
+from oculi.core.record import DISCLAIMER, Record
 from oculi.evaluation.cohort import Cohort, group_rows
 from oculi.evaluation.comparison import Comparison, compare
 from oculi.evaluation.intervals import RESAMPLES, SEED, Scores, score
 from oculi.evaluation.labels import match_labels, order_classes
 from oculi.evaluation.outcomes import Outcomes
-from oculi.inference.model_folder import ModelInfo
-from oculi.inference.record import DISCLAIMER, Record
+from oculi.models.spec import ModelSpec
 
 FORMAT, FORMAT_VERSION = "oculi-evaluation", 1
 
@@ -25,7 +25,7 @@ class Entrant:
     """A model, as the caller named it."""
 
     name: str
-    info: ModelInfo
+    spec: ModelSpec
     threshold: float
     classes: list[str]
     """In the order of the report, and of quadratic kappa."""
@@ -36,7 +36,7 @@ class Entrant:
     def of(
         cls,
         name: str,
-        info: ModelInfo,
+        info: ModelSpec,
         cases: list[Case],
         *,
         renamed: dict[str, str],
@@ -54,7 +54,12 @@ class Assessment:
     """One model's results."""
 
     def __init__(
-        self, entrant: Entrant, cases: list[Case], records: list[Record], overlap: list[str] | None, columns: list[str]
+        self,
+        entrant: Entrant,
+        cases: list[Case],
+        records: list[Record],
+        overlap: list[str] | None,
+        columns: list[str],
     ) -> None:
         self.entrant, self.records, self.overlap = entrant, records, overlap
         self.cases = [replace(case, label=entrant.class_of[case.label or ""]) for case in cases]
@@ -64,7 +69,10 @@ class Assessment:
         self.reasons = Counter(record.reason for record in records if record.label is None)
         self.scores = score(self.outcomes)
         self.groups = {
-            column: {value: score(self.outcomes[rows]) for value, rows in group_rows(cases, column).items()}
+            column: {
+                value: score(self.outcomes[rows])
+                for value, rows in group_rows(cases, column).items()
+            }
             for column in columns
         }
         self.met = Counter(filter(None, overlap or []))
@@ -74,14 +82,16 @@ class Assessment:
 
     def worst_errors(self, most: int) -> list[int]:
         """Rows of wrong answers: those not sent to review first, then missed urgent classes, then the surest."""
-        urgent = self.entrant.info.policy.urgent
+        urgent = self.entrant.spec.policy.urgent
 
         def gravity(row: int) -> tuple[bool, int, float]:
             record, truth = self.records[row], self.cases[row].label
             rank = urgent.index(truth) if truth in urgent else len(urgent)
             return record.status != "ok", rank, -(record.confidence or 0)
 
-        return sorted(np.flatnonzero(self.outcomes.graded & ~self.outcomes.correct).tolist(), key=gravity)[:most]
+        return sorted(
+            np.flatnonzero(self.outcomes.graded & ~self.outcomes.correct).tolist(), key=gravity
+        )[:most]
 
     def to_dict(self) -> dict[str, Any]:
         counts = self.outcomes.table.sum(-1)
@@ -90,7 +100,9 @@ class Assessment:
             "model": self.records[0].model,
             "threshold": self.entrant.threshold,
             "classes": self.entrant.classes,
-            "statuses": {status: self.statuses[status] for status in ("ok", "review", "ungradable", "error")},
+            "statuses": {
+                status: self.statuses[status] for status in ("ok", "review", "ungradable", "error")
+            },
             "overlap": {
                 "checked": self.overlap is not None,
                 "same_file": None if self.overlap is None else self.met["file"],
@@ -111,18 +123,26 @@ class Study:
     """Each model on one cohort. Every model after the first is compared with the first."""
 
     def __init__(
-        self, cohort: Cohort, entrants: list[Entrant], answers: list[list[Record]], columns: list[str]
+        self,
+        cohort: Cohort,
+        entrants: list[Entrant],
+        answers: list[list[Record]],
+        columns: list[str],
     ) -> None:
         self.cohort, self.columns = cohort, columns
         order = entrants[0].classes  # kappa depends on it, so models with the same classes share it
-        entrants = [replace(each, classes=order) if set(each.classes) == set(order) else each for each in entrants]
+        entrants = [
+            replace(each, classes=order) if set(each.classes) == set(order) else each
+            for each in entrants
+        ]
         self.assessments = [
             Assessment(entrant, cohort.cases, records, overlap, columns)
             for entrant, records, overlap in zip(entrants, answers, cohort.overlaps, strict=True)
         ]
         self.reference, *others = self.assessments
         self.comparisons: list[tuple[str, Comparison]] = [
-            (other.entrant.name, compare(other.outcomes, self.reference.outcomes)) for other in others
+            (other.entrant.name, compare(other.outcomes, self.reference.outcomes))
+            for other in others
         ]
         self.without_patient = sum(not case.patient for case in cohort.cases)
         self.is_synthetic = any(case.columns.get("synthetic") == "yes" for case in cohort.cases)

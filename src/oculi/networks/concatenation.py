@@ -3,7 +3,7 @@
 import timm
 from torch import Tensor, nn
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 from oculi.networks.mod_net import PairedNetwork
 from oculi.networks.timm_classifier import create_timm_network
 
@@ -12,13 +12,22 @@ class TimmBranch(nn.Module):
     def __init__(self, name: str, shape: tuple[int, ...], *, pretrained: bool) -> None:
         super().__init__()
         self.body = create_timm_network(
-            name, shape[1:], pretrained=pretrained, in_chans=shape[0], features_only=True, out_indices=(-1,)
+            name,
+            shape[1:],
+            pretrained=pretrained,
+            in_chans=shape[0],
+            features_only=True,
+            out_indices=(-1,),
         )
         self.channels: int = self.body.feature_info.channels()[-1]
 
     def forward(self, pixels: Tensor) -> Tensor:
         features = self.body(pixels)[-1]
-        return features.permute(0, 3, 1, 2) if getattr(self.body, "output_fmt", "NCHW") == "NHWC" else features
+        return (
+            features.permute(0, 3, 1, 2)
+            if getattr(self.body, "output_fmt", "NCHW") == "NHWC"
+            else features
+        )
 
 
 class Concatenation(PairedNetwork):
@@ -36,6 +45,8 @@ class Concatenation(PairedNetwork):
             raise OculiError(f"timm has no network '{branch}'.")
 
         def build(name: str) -> TimmBranch:
-            return TimmBranch(branch, (3, size, size) if name == "image" else scans, pretrained=pretrained)
+            return TimmBranch(
+                branch, (3, size, size) if name == "image" else scans, pretrained=pretrained
+            )
 
         super().__init__(build, classes=classes, branches=branches, dff=False)

@@ -33,7 +33,9 @@ class DiscLocator(nn.Module):
         )
         steps = (torch.arange(size // 8) + 0.5) / (size // 8)
         self.cells: Tensor
-        self.register_buffer("cells", torch.stack(torch.meshgrid(steps, steps, indexing="xy")), persistent=False)
+        self.register_buffer(
+            "cells", torch.stack(torch.meshgrid(steps, steps, indexing="xy")), persistent=False
+        )
 
     def forward(self, image: Tensor) -> Tensor:
         fine = self.fine(image)
@@ -41,4 +43,6 @@ class DiscLocator(nn.Module):
         coarse = coarse + self.context(coarse.mean((2, 3), keepdim=True))
         joined = self.lateral(fine) + functional.interpolate(coarse, scale_factor=2.0)
         logit, offset, log_size = self.head(joined).float().split([1, 2, 2], dim=1)
-        return torch.cat([logit - 4, self.cells + 0.1 * offset, 0.25 * (0.5 * log_size).exp()], dim=1)
+        return torch.cat(
+            [logit - 4, self.cells + 0.1 * offset, 0.25 * (0.5 * log_size).exp()], dim=1
+        )

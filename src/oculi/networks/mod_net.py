@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 from oculi.networks.blocks.dff import DualFeatureFusion
 from oculi.networks.classifier import Diagnosis, PooledHead
 from oculi.networks.residual_branch import ResidualBranch
@@ -20,7 +20,9 @@ class PairedNetwork(nn.Module):
     `branch` builds the network of a modality, whose `channels` are those of its feature map.
     """
 
-    def __init__(self, branch: Callable[[str], Any], *, classes: int, branches: str, dff: bool) -> None:
+    def __init__(
+        self, branch: Callable[[str], Any], *, classes: int, branches: str, dff: bool
+    ) -> None:
         super().__init__()
         built = {name: branch(name) for name in MODALITIES if branches in (name, "both")}
         channels = next(iter(built.values())).channels
@@ -45,7 +47,10 @@ class PairedNetwork(nn.Module):
         features = [nn.functional.interpolate(item, grid, mode="bilinear") for item in features]
         joined = self.fusion(*features) if self.fusion else torch.cat(features, dim=1)
         weights = self.head.weight.reshape(-1, len(features), features[0].shape[1], 1, 1)
-        maps = [nn.functional.conv2d(part, weights[:, i]) for i, part in enumerate(joined.chunk(len(features), 1))]
+        maps = [
+            nn.functional.conv2d(part, weights[:, i])
+            for i, part in enumerate(joined.chunk(len(features), 1))
+        ]
         if len(maps) == 1:
             maps.insert(int("image" in self.branches), torch.zeros_like(maps[0]))
         embedding = joined.mean((2, 3))
@@ -67,7 +72,12 @@ class MODNet(PairedNetwork):
         width: int = 64,
         frozen: int = 0,
     ) -> None:
-        if not 1 <= len(blocks) <= 4 or min(blocks) < 1 or width < 4 or not 0 <= frozen <= len(blocks):
+        if (
+            not 1 <= len(blocks) <= 4
+            or min(blocks) < 1
+            or width < 4
+            or not 0 <= frozen <= len(blocks)
+        ):
             raise OculiError(
                 "MOD-Net has 1 to 4 stages of 1 or more blocks, a width of 4 or more, and no more frozen than stages."
             )

@@ -12,8 +12,8 @@ import torch
 from torch import nn
 from torch.utils.flop_counter import FlopCounterMode
 
-from oculi.errors import OculiError
-from oculi.inference.scans import ScanPreprocessing
+from oculi.core.errors import OculiError
+from oculi.models.scans import ScanPreprocessing
 from oculi.networks.concatenation import Concatenation
 from oculi.networks.disc_locator import DiscLocator
 from oculi.networks.mod_net import MODNet
@@ -45,15 +45,21 @@ def build_network(
     `pretrained` downloads ImageNet weights. MOD-Net can take them from a file of `weights` instead.
     """
     if weights and name != "mod-net":
-        raise OculiError("Only mod-net starts from a file of ResNet weights. To fine-tune a model, use --from.")
+        raise OculiError(
+            "Only mod-net starts from a file of ResNet weights. To fine-tune a model, use --from."
+        )
     build = ARCHITECTURES.get(name) or _borrowed_network(name)
     accepted = inspect.signature(build).parameters
     volume = volume or ScanPreprocessing()
     known = {"classes": classes, "size": size, "scans": volume.shape, "branches": volume.branches}
-    shape = {key: value for key, value in (known | {"pretrained": pretrained}).items() if key in accepted}
+    shape = {
+        key: value for key, value in (known | {"pretrained": pretrained}).items() if key in accepted
+    }
     valid = [key for key in accepted if key not in shape]
     if unknown := [key for key in options if key not in valid]:
-        raise OculiError(f"{name} has no option '{unknown[0]}'. It has: {', '.join(valid) or 'none'}.")
+        raise OculiError(
+            f"{name} has no option '{unknown[0]}'. It has: {', '.join(valid) or 'none'}."
+        )
     network = build(**shape, **options)
     if isinstance(network, MODNet) and (pretrained or weights):
         load_resnet(network, weights)
@@ -69,7 +75,9 @@ def _borrowed_network(name: str) -> Callable[..., nn.Module]:
         return partial(TimmClassifier, name)
     similar = difflib.get_close_matches(name, [*ARCHITECTURES, *SHUFFLENETS, *timm.list_models()])
     hint = f" Did you mean {' or '.join(similar)}?" if similar else ""
-    raise OculiError(f"No architecture '{name}'. Choose {', '.join(ARCHITECTURES)} or a timm network.{hint}")
+    raise OculiError(
+        f"No architecture '{name}'. Choose {', '.join(ARCHITECTURES)} or a timm network.{hint}"
+    )
 
 
 def count_parameters(network: nn.Module) -> int:

@@ -30,7 +30,9 @@ class ResidualBranch(nn.Module):
     They have no FTCA, which would stay the identity.
     """
 
-    def __init__(self, inputs: int, *, blocks: Sequence[int], width: int, ftca: bool, frozen: int) -> None:
+    def __init__(
+        self, inputs: int, *, blocks: Sequence[int], width: int, ftca: bool, frozen: int
+    ) -> None:
         super().__init__()
         self.stem = SeparableStem(inputs, width)
         self.stages, self.channels = nn.Sequential(), width
@@ -38,7 +40,11 @@ class ResidualBranch(nn.Module):
             stage = nn.Sequential()
             for index in range(count):
                 stride, attends = 2 if number and not index else 1, ftca and number >= frozen
-                stage.append(ResidualBlock(self.channels, self.channels * stride, stride=stride, ftca=attends))
+                stage.append(
+                    ResidualBlock(
+                        self.channels, self.channels * stride, stride=stride, ftca=attends
+                    )
+                )
                 self.channels *= stride
             self.stages.append(stage)
         self.fixed = [self.stem, *list(self.stages)[:frozen]] if frozen else []

@@ -6,13 +6,17 @@ import safetensors.torch
 import timm
 from torch import Tensor, nn
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 from oculi.networks.mod_net import MODNet
 from oculi.networks.residual_branch import ResidualBranch
 from oculi.networks.transfer import start_additions_as_identity
 
 DONORS = {(3, 4, 6, 3): "resnet34.a1_in1k", (2, 2, 2, 2): "resnet18.a1_in1k"}
-_PARTS = {"first": ("conv1", "bn1"), "second": ("conv2", "bn2"), "shortcut": ("downsample.0", "downsample.1")}
+_PARTS = {
+    "first": ("conv1", "bn1"),
+    "second": ("conv2", "bn2"),
+    "shortcut": ("downsample.0", "downsample.1"),
+}
 
 
 def load_resnet(network: MODNet, file: Path | None = None) -> None:
@@ -25,7 +29,9 @@ def load_resnet(network: MODNet, file: Path | None = None) -> None:
         try:
             _copy(branch, weights, colour=name == "image")
         except (KeyError, RuntimeError):
-            raise OculiError("These weights do not fit: MOD-Net takes a ResNet of its own blocks and width.") from None
+            raise OculiError(
+                "These weights do not fit: MOD-Net takes a ResNet of its own blocks and width."
+            ) from None
 
 
 def _read(branch: ResidualBranch, file: Path | None) -> dict[str, Tensor]:
@@ -37,7 +43,9 @@ def _read(branch: ResidualBranch, file: Path | None) -> dict[str, Tensor]:
     blocks = tuple(len(list(stage.children())) for stage in branch.stages)
     donor = next((name for plan, name in DONORS.items() if plan[: len(blocks)] == blocks), None)
     if donor is None:
-        raise OculiError("ImageNet weights fit blocks = [3, 4, 6, 3] or [2, 2, 2, 2], or their first stages.")
+        raise OculiError(
+            "ImageNet weights fit blocks = [3, 4, 6, 3] or [2, 2, 2, 2], or their first stages."
+        )
     return timm.create_model(donor, pretrained=True).state_dict()
 
 
@@ -50,5 +58,7 @@ def _copy(branch: ResidualBranch, weights: dict[str, Tensor], *, colour: bool) -
     for number, stage in enumerate(branch.stages, start=1):
         for index, block in enumerate(stage.children()):
             for part, sources in _PARTS.items():
-                for layer, source in zip(block.get_submodule(part).children(), sources, strict=False):
+                for layer, source in zip(
+                    block.get_submodule(part).children(), sources, strict=False
+                ):
                     fill(layer, f"layer{number}.{index}.{source}")

@@ -25,11 +25,15 @@ class TimmClassifier(nn.Module):
     The first `frozen` of timm's layer groups do not learn. The stem is one, and each block another.
     """
 
-    def __init__(self, name: str, *, classes: int, size: int, pretrained: bool, frozen: int = 0) -> None:
+    def __init__(
+        self, name: str, *, classes: int, size: int, pretrained: bool, frozen: int = 0
+    ) -> None:
         super().__init__()
         self.body = create_timm_network(name, size, pretrained=pretrained, num_classes=classes)
         if frozen:
-            groups = timm.models.group_parameters(self.body, self.body.group_matcher(), reverse=True)
+            groups = timm.models.group_parameters(
+                self.body, self.body.group_matcher(), reverse=True
+            )
             for key, parameter in self.body.named_parameters():
                 parameter.requires_grad_(groups[key] >= min(frozen, max(groups.values())))
 
@@ -38,7 +42,11 @@ class TimmClassifier(nn.Module):
         logits = self.body.forward_head(features)
         if self.training:  # further passes would disturb a head's batch norm
             return Diagnosis(logits, logits[..., None, None], logits)
-        return Diagnosis(logits, self._maps(features), self.body.forward_head(features, pre_logits=True).flatten(1))
+        return Diagnosis(
+            logits,
+            self._maps(features),
+            self.body.forward_head(features, pre_logits=True).flatten(1),
+        )
 
     def _maps(self, features: Tensor) -> Tensor:
         batch = len(features)
@@ -49,7 +57,10 @@ class TimmClassifier(nn.Module):
         elif getattr(self.body, "output_fmt", "NCHW") == "NHWC":
             side, places = features.shape[1], features.flatten(0, 2)[:, None, None]
         else:
-            side, places = features.shape[2], features.permute(0, 2, 3, 1).flatten(0, 2)[..., None, None]
+            side, places = (
+                features.shape[2],
+                features.permute(0, 2, 3, 1).flatten(0, 2)[..., None, None],
+            )
         return self.body.forward_head(places).reshape(batch, side, side, -1).permute(0, 3, 1, 2)
 
 
@@ -58,7 +69,9 @@ class ShuffleNet(nn.Module):
 
     def __init__(self, name: str, *, classes: int, pretrained: bool) -> None:
         super().__init__()
-        *layers, linear = torchvision.models.get_model(name, weights="DEFAULT" if pretrained else None).children()
+        *layers, linear = torchvision.models.get_model(
+            name, weights="DEFAULT" if pretrained else None
+        ).children()
         self.features = nn.Sequential(*layers)
         self.head = PooledHead(linear.in_features, classes)
 

@@ -3,7 +3,7 @@
 import timm
 from torch import nn
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 from oculi.networks.blocks.inverted_residual import InvertedResidual
 
 MOBILENET = "mobilenetv2_100.ra_in1k"
@@ -19,7 +19,9 @@ def load_mobilenet(network: nn.Module) -> None:
             own += _layers(block.expand) + _layers(block.depthwise) + _layers(block.project)
     for target, source in zip(own, _layers(donor), strict=False):
         if target.weight.shape != source.weight.shape:
-            raise OculiError('ImageNet weights fit WHA-Net only with the option plan = "mobilenet".')
+            raise OculiError(
+                'ImageNet weights fit WHA-Net only with the option plan = "mobilenet".'
+            )
         target.load_state_dict(source.state_dict())
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from torch import Tensor, nn
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 from oculi.networks.blocks.agent_mvit import AgentMViT
 from oculi.networks.blocks.convolution import ConvNorm
 from oculi.networks.blocks.inverted_residual import InvertedResidual
@@ -98,7 +98,11 @@ class WHANet(nn.Module):
             blocks += stage.residuals(channels, attention=hair)
             channels, size = stage.channels, size // stage.stride
             if stage.layers:
-                blocks.append(AgentMViT(channels, width=stage.width, layers=stage.layers, size=size, agents=agents))
+                blocks.append(
+                    AgentMViT(
+                        channels, width=stage.width, layers=stage.layers, size=size, agents=agents
+                    )
+                )
         self.features = nn.Sequential(*blocks, ConvNorm(channels, 640, activation=nn.SiLU))
         self.head = PooledHead(640, classes)
 

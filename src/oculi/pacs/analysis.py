@@ -3,13 +3,12 @@
 import sqlite3
 from pathlib import Path
 
-from oculi.inference.predictor import Examination, Predictor
-from oculi.inference.record import Record
 from oculi.pacs.logs import describe, log
 from oculi.pacs.queue import Queue
 from oculi.pacs.results import Results
 from oculi.pacs.source import identify, read_source
 from oculi.pacs.uids import digest
+from oculi.pipeline.predictor import Examination, Predictor
 
 MAX_CRASHES = 3
 REUSED_UID = "Another picture or patient came earlier under this image's UID. Go by the picture in this result"
@@ -37,7 +36,9 @@ def _analyse(queue: Queue, predictor: Predictor, image: str, crashes: int) -> No
         examination = _examine(predictor, path, crashes)
         instance, identity = digest(source.instance), identify(path, source, examination)
         earlier = queue.identities(instance)
-        results = Results(source, identity, examination, predictor, caution=REUSED_UID if earlier else "")
+        results = Results(
+            source, identity, examination, predictor, caution=REUSED_UID if earlier else ""
+        )
         files = None if identity in earlier else results.encode()
     except sqlite3.Error:
         raise
@@ -48,9 +49,14 @@ def _analyse(queue: Queue, predictor: Predictor, image: str, crashes: int) -> No
         return log.info("%s: sent before, so no second result", image)
     queue.answer(image, instance, identity, files)
     if earlier:
-        log.warning("%s: its UID was used before, for another picture or patient. It gets its own result", image)
+        log.warning(
+            "%s: its UID was used before, for another picture or patient. It gets its own result",
+            image,
+        )
     if examination.record.status == "error":
-        return log.warning("%s: unreadable, as its result will say: %s", image, examination.record.reason)
+        return log.warning(
+            "%s: unreadable, as its result will say: %s", image, examination.record.reason
+        )
     return log.info("%s: analysed", image)
 
 
@@ -62,9 +68,11 @@ def _examine(predictor: Predictor, path: Path, crashes: int) -> Examination:
             return predictor.examine(path)
         except Exception as error:
             reason = f"Oculi failed on this image ({describe(error)})"
-    return Examination(Record(input=path.name, status="error", reason=reason, model=predictor.model_id))
+    return Examination(predictor.fail(path, reason))
 
 
 def _give_up(queue: Queue, image: str, cause: str) -> None:
     queue.set_aside(image)
-    log.error("%s: no result can be made (%s). It is kept in %s", image, cause, queue.folder / "failed")
+    log.error(
+        "%s: no result can be made (%s). It is kept in %s", image, cause, queue.folder / "failed"
+    )

@@ -23,13 +23,21 @@ class Courier:
     """Sends the results in a queue, all but the `skipped` kinds."""
 
     def __init__(
-        self, queue: Queue, pacs: Destination, *, title: str, skipped: Collection[str], stopping: threading.Event
+        self,
+        queue: Queue,
+        pacs: Destination,
+        *,
+        title: str,
+        skipped: Collection[str],
+        stopping: threading.Event,
     ) -> None:
         self._queue, self._pacs, self._skipped, self._stopping = queue, pacs, skipped, stopping
         self._failed_calls = 0
         self._entity = application_entity(title)
         for kind, sop_class in SOP_CLASSES.items():
-            if kind not in skipped:  # a context for each syntax, or the PACS may pick the one that needs recoding
+            if (
+                kind not in skipped
+            ):  # a context for each syntax, or the PACS may pick the one that needs recoding
                 self._entity.add_requested_context(sop_class, uid.ExplicitVRLittleEndian)
                 self._entity.add_requested_context(sop_class, uid.ImplicitVRLittleEndian)
 
@@ -52,7 +60,9 @@ class Courier:
     def _call(self) -> Association | None:
         pacs = self._pacs
         try:
-            association = self._entity.associate(pacs.host, pacs.port, ae_title=pacs.title, evt_handlers=[TUNE_SOCKET])
+            association = self._entity.associate(
+                pacs.host, pacs.port, ae_title=pacs.title, evt_handlers=[TUNE_SOCKET]
+            )
         except (OSError, UnicodeError) as error:
             trouble = f"cannot be found ({describe(error)})"
         else:
@@ -75,16 +85,27 @@ class Courier:
         if parcel.kind not in self._skipped and (refusal := self._send(association, parcel)):
             wait = _backoff(parcel.refusals, LONGEST_WAIT_AFTER_REFUSAL)
             self._queue.postpone(parcel, wait)
-            log.warning("%s: the %s was not stored: %s. Next try in %d s", parcel.image, parcel.kind, refusal, wait)
+            log.warning(
+                "%s: the %s was not stored: %s. Next try in %d s",
+                parcel.image,
+                parcel.kind,
+                refusal,
+                wait,
+            )
         elif self._queue.settle(parcel):
             log.info("%s: delivered and removed", parcel.image)
 
     def _send(self, association: Association, parcel: Parcel) -> str | None:
         """Returns why the PACS does not have it. The PACS's own comment is left out: it may name the patient."""
-        if all(context.abstract_syntax != SOP_CLASSES[parcel.kind] for context in association.accepted_contexts):
+        if all(
+            context.abstract_syntax != SOP_CLASSES[parcel.kind]
+            for context in association.accepted_contexts
+        ):
             return f"the PACS does not take this kind (--skip {parcel.kind} leaves it out)"
         try:
-            status = association.send_c_store(self._queue.result_path(parcel.image, parcel.kind)).get("Status")
+            status = association.send_c_store(
+                self._queue.result_path(parcel.image, parcel.kind)
+            ).get("Status")
         except Exception as error:  # one damaged file must not hold up the others
             return describe(error)
         if status is None:

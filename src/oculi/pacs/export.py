@@ -2,14 +2,16 @@
 
 from pathlib import Path
 
-from oculi.errors import UnreadableError
-from oculi.inference.predictor import Examination, Predictor
+from oculi.core.errors import UnreadableError
 from oculi.pacs.files import write_durably
 from oculi.pacs.results import Results
 from oculi.pacs.source import identify, read_source
+from oculi.pipeline.predictor import Examination, Predictor
 
 
-def write_results(source: Path, examination: Examination, predictor: Predictor, folder: Path) -> list[Path]:
+def write_results(
+    source: Path, examination: Examination, predictor: Predictor, folder: Path
+) -> list[Path]:
     """Write the PDF, the overlay and the structured report for the examination of `source`. Safe in threads.
 
     Nothing is written for a file that is not DICOM, that lacks the UIDs to file under, or that is Oculi's own.
@@ -22,7 +24,10 @@ def write_results(source: Path, examination: Examination, predictor: Predictor, 
         return []
     results = Results(image, identify(source, image, examination), examination, predictor)
     folder.mkdir(parents=True, exist_ok=True)
-    files = {folder / f"{results.key[:24]}-{kind}.dcm": content for kind, content in results.encode().items()}
+    files = {
+        folder / f"{results.key[:24]}-{kind}.dcm": content
+        for kind, content in results.encode().items()
+    }
     for path, content in files.items():
         write_durably(path, content)
     return list(files)

@@ -17,15 +17,21 @@ def describe(error: BaseException | None) -> str:
     if isinstance(error, sqlite3.Error):
         return f"queue.db: {error}"
     frames = traceback.extract_tb(error.__traceback__) if error else []
-    return type(error).__name__ + "".join(f" at {Path(last.filename).name}:{last.lineno}" for last in frames[-1:])
+    return type(error).__name__ + "".join(
+        f" at {Path(last.filename).name}:{last.lineno}" for last in frames[-1:]
+    )
 
 
 def log_to_standard_error() -> None:
     """Make this log the process's only one. pynetdicom, pydicom and highdicom all log or warn with tags' values."""
     handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S"))
+    handler.setFormatter(
+        logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S")
+    )
     handler.addFilter(logging.Filter(log.name))
     logging.basicConfig(handlers=[handler], force=True)
     log.setLevel(logging.INFO)
     warnings.simplefilter("ignore")
-    threading.excepthook = lambda crash: log.warning("A connection ended on %s", describe(crash.exc_value))
+    threading.excepthook = lambda crash: log.warning(
+        "A connection ended on %s", describe(crash.exc_value)
+    )

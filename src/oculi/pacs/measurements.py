@@ -6,9 +6,9 @@ from pydicom import Dataset
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
-from oculi.inference.predictor import Examination
 from oculi.pacs.source import MANUFACTURER, Source
 from oculi.pacs.uids import IMPLEMENTATION_UID, derive_uid
+from oculi.pipeline.predictor import Examination
 from oculi.reports.wording import STATUS_WORDS, label_words
 
 PRIVATE_SCHEME = "99OCULI"
@@ -29,7 +29,9 @@ def measurement_report(
         sr.TextContentItem(codes.DCM.Comment, as_ascii(comment), "CONTAINS") for comment in comments
     )
     device = sr.DeviceObserverIdentifyingAttributes(IMPLEMENTATION_UID, name=MANUFACTURER)
-    observer = sr.ObservationContext(observer_device_context=sr.ObserverContext(codes.DCM.Device, device))
+    observer = sr.ObservationContext(
+        observer_device_context=sr.ObserverContext(codes.DCM.Device, device)
+    )
     return sr.MeasurementReport(observer, codes.SCT.ImagingProcedure, [group])[0]
 
 
@@ -43,11 +45,17 @@ def _group(
     content = {
         "tracking_identifier": sr.TrackingIdentifier(derive_uid(key, "finding"), "Optic disc"),
         "finding_type": _private(record.label, label_words(record.label)) if record.label else None,
-        "finding_sites": [sr.FindingSite(codes.SCT.OpticNerveHead, laterality=_SIDES.get(source.eye))],
+        "finding_sites": [
+            sr.FindingSite(codes.SCT.OpticNerveHead, laterality=_SIDES.get(source.eye))
+        ],
         "algorithm_id": sr.AlgorithmIdentification(name, version, [f"threshold={threshold}"]),
         "qualitative_evaluations": [sr.QualitativeEvaluation(_private("status", "Status"), status)],
         "measurements": [
-            sr.Measurement(_private(f"p_{label}", f"Probability: {label_words(label)}"), chance, codes.UCUM.NoUnits)
+            sr.Measurement(
+                _private(f"p_{label}", f"Probability: {label_words(label)}"),
+                chance,
+                codes.UCUM.NoUnits,
+            )
             for label, chance in (record.probabilities or {}).items()
         ],
     }
@@ -55,11 +63,20 @@ def _group(
         image = sr.SourceImageForMeasurementGroup(source.sop_class, source.instance)
         return sr.MeasurementsAndQualitativeEvaluations(**content, source_images=[image])  # type: ignore[arg-type]
     disc = record.disc
-    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * (disc.width / 2, disc.height / 2)
+    corners = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1), (-1, -1)]) * (
+        disc.width / 2,
+        disc.height / 2,
+    )
     outline = np.add(corners, (disc.cx, disc.cy)).clip(0, (photograph.width, photograph.height))
-    region = sr.ImageRegion("POLYLINE", outline, sr.SourceImageForRegion(source.sop_class, source.instance))
+    region = sr.ImageRegion(
+        "POLYLINE", outline, sr.SourceImageForRegion(source.sop_class, source.instance)
+    )
     return sr.PlanarROIMeasurementsAndQualitativeEvaluations(**content, referenced_region=region)  # type: ignore[arg-type]
 
 
 def _private(value: str, meaning: str) -> Code:
-    return Code(as_ascii(value).replace("\\", "/"), PRIVATE_SCHEME, as_ascii(meaning).replace("\\", "/")[:64])
+    return Code(
+        as_ascii(value).replace("\\", "/"),
+        PRIVATE_SCHEME,
+        as_ascii(meaning).replace("\\", "/")[:64],
+    )

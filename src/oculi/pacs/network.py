@@ -7,14 +7,24 @@ from pynetdicom.events import Event
 
 from oculi.pacs.uids import IMPLEMENTATION_NAME, IMPLEMENTATION_UID
 
-_config.LOG_HANDLER_LEVEL = "none"  # else every message is formatted for pynetdicom's log, UIDs and all
+_config.LOG_HANDLER_LEVEL = (
+    "none"  # else every message is formatted for pynetdicom's log, UIDs and all
+)
 
 
 def application_entity(title: str) -> AE:
     entity = AE(title)
-    entity.implementation_class_uid, entity.implementation_version_name = IMPLEMENTATION_UID, IMPLEMENTATION_NAME
+    entity.implementation_class_uid, entity.implementation_version_name = (
+        IMPLEMENTATION_UID,
+        IMPLEMENTATION_NAME,
+    )
     entity.maximum_pdu_size = 1 << 20
-    entity.connection_timeout, entity.acse_timeout, entity.dimse_timeout, entity.network_timeout = 10, 30, 60, 120
+    entity.connection_timeout, entity.acse_timeout, entity.dimse_timeout, entity.network_timeout = (
+        10,
+        30,
+        60,
+        120,
+    )
     return entity
 
 

@@ -5,13 +5,13 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
-from oculi.inference.predictor import Predictor
 from oculi.pacs.analysis import analyse_next
 from oculi.pacs.delivery import Courier
 from oculi.pacs.logs import describe, log
 from oculi.pacs.peers import Caller, Destination, address_to_bind
 from oculi.pacs.queue import Queue
 from oculi.pacs.receiver import Receiver
+from oculi.pipeline.predictor import Predictor
 
 
 @contextmanager
@@ -30,10 +30,16 @@ def running_node(
     address, stopping = address_to_bind(host, callers), threading.Event()
     with ExitStack() as stack:
         queue = stack.enter_context(closing(Queue(folder)))
-        log.info("The queue holds %d images to analyse, %d results to deliver and %d failed images", *queue.counts())
+        log.info(
+            "The queue holds %d images to analyse, %d results to deliver and %d failed images",
+            *queue.counts(),
+        )
         receiver = Receiver(queue, title=title, address=address, port=port, callers=callers)
         courier = Courier(queue, pacs, title=title, skipped=skipped, stopping=stopping)
-        jobs = {queue.has_images: lambda: analyse_next(queue, predictor), queue.has_results: courier.deliver_due}
+        jobs = {
+            queue.has_images: lambda: analyse_next(queue, predictor),
+            queue.has_results: courier.deliver_due,
+        }
         for has_work, step in jobs.items():
             worker = threading.Thread(target=_repeat, args=(step, has_work, stopping), daemon=True)
             worker.start()
@@ -41,7 +47,9 @@ def running_node(
             stack.callback(has_work.set)
         stack.callback(stopping.set)
         stack.callback(receiver.close)
-        log.info("Listening as %s on %s, port %d. Results go to %s", title, address, receiver.port, pacs)
+        log.info(
+            "Listening as %s on %s, port %d. Results go to %s", title, address, receiver.port, pacs
+        )
         yield receiver.port
 
 

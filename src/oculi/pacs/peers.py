@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address, ip_network
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 
 
 @dataclass(frozen=True)
@@ -19,7 +19,9 @@ class Destination:
     def parse(cls, text: str) -> "Destination":
         match = re.fullmatch(r"(.+)@(?:\[(.+)\]|([^\s:@]+)):([0-9]{1,5})", text.strip())
         if not match or not 0 < int(match[4]) < 65536:
-            raise OculiError(f"Give the PACS as TITLE@HOST:PORT, such as ARCHIVE@10.0.0.5:104, not '{text}'.")
+            raise OculiError(
+                f"Give the PACS as TITLE@HOST:PORT, such as ARCHIVE@10.0.0.5:104, not '{text}'."
+            )
         return cls(check_title(match[1]), match[2] or match[3], int(match[4]))
 
     def __str__(self) -> str:
@@ -52,19 +54,25 @@ class Caller:
 
 def check_title(title: str) -> str:
     if not re.fullmatch(r"[ -\[\]-~]{1,16}", title.strip()):
-        raise OculiError(f"An AE title is 1 to 16 ASCII characters with no backslash, not '{title}'.")
+        raise OculiError(
+            f"An AE title is 1 to 16 ASCII characters with no backslash, not '{title}'."
+        )
     return title.strip()
 
 
 def address_to_bind(host: str, callers: Sequence[Caller]) -> str:
     """The IP address for `host`. Any but loopback needs a list of callers."""
     try:
-        entries = socket.getaddrinfo(host or None, 0, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE)
+        entries = socket.getaddrinfo(
+            host or None, 0, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE
+        )
     except (socket.gaierror, UnicodeError):
         raise OculiError(f"'{host}' is not an address of this machine.") from None
     address = str(min(entries, key=lambda entry: entry[0] != socket.AF_INET)[4][0])
     if not callers and not _address(address).is_loopback:
-        raise OculiError(f"Other machines can reach {address}. Name each that may send with --allow TITLE@IP_ADDRESS.")
+        raise OculiError(
+            f"Other machines can reach {address}. Name each that may send with --allow TITLE@IP_ADDRESS."
+        )
     return address
 
 

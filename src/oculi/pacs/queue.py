@@ -15,7 +15,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 from oculi.pacs.files import PARTIAL, write_durably
 
 FORMAT_VERSION = 1
@@ -52,13 +52,19 @@ class Queue:
         self._lock = threading.Lock()
         path = folder / "queue.db"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.exists() and any((folder / name).exists() for name in ("images", "results", "failed")):
-            raise OculiError(f"{folder} has other content and no queue.db. Choose another folder for the queue.")
+        if not path.exists() and any(
+            (folder / name).exists() for name in ("images", "results", "failed")
+        ):
+            raise OculiError(
+                f"{folder} has other content and no queue.db. Choose another folder for the queue."
+            )
         try:
             self._database = sqlite3.connect(path, timeout=1, check_same_thread=False)
             self._database.execute("PRAGMA locking_mode = EXCLUSIVE")
             if self._database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-                raise OculiError(f"{path} was written by a later Oculi: upgrade, or choose another folder.")
+                raise OculiError(
+                    f"{path} was written by a later Oculi: upgrade, or choose another folder."
+                )
             self._database.executescript(_SCHEMA)
         except sqlite3.Error as error:
             raise OculiError(f"{path}: {error}. Is another node using this queue?") from None
@@ -84,9 +90,13 @@ class Queue:
     def take(self) -> tuple[str, int] | None:
         """The next image, and how often its analysis began and never ended. Such images go to the back."""
         with self._transaction() as database:
-            row = database.execute("SELECT image, attempts FROM waiting ORDER BY attempts, rowid LIMIT 1").fetchone()
+            row = database.execute(
+                "SELECT image, attempts FROM waiting ORDER BY attempts, rowid LIMIT 1"
+            ).fetchone()
             if row:
-                database.execute("UPDATE waiting SET attempts = attempts + 1 WHERE image = ?", row[:1])
+                database.execute(
+                    "UPDATE waiting SET attempts = attempts + 1 WHERE image = ?", row[:1]
+                )
         return row
 
     def put_back(self, image: str) -> None:
@@ -97,7 +107,9 @@ class Queue:
     def identities(self, instance: str) -> set[str]:
         """What has been answered under this hash of a SOP Instance UID."""
         with self._transaction() as database:
-            rows = database.execute("SELECT identity FROM answered WHERE instance = ?", (bytes.fromhex(instance),))
+            rows = database.execute(
+                "SELECT identity FROM answered WHERE instance = ?", (bytes.fromhex(instance),)
+            )
             return {identity.hex() for (identity,) in rows}
 
     def answer(self, image: str, instance: str, identity: str, files: dict[str, bytes]) -> None:
@@ -106,8 +118,13 @@ class Queue:
             self._write(self.result_path(image, kind), content, ROOM_FOR_RESULTS)
         with self._transaction() as database:
             database.execute("DELETE FROM waiting WHERE image = ?", (image,))
-            database.execute("INSERT INTO answered VALUES (?, ?)", (bytes.fromhex(instance), bytes.fromhex(identity)))
-            database.executemany("INSERT INTO undelivered (image, kind) VALUES (?, ?)", [(image, k) for k in files])
+            database.execute(
+                "INSERT INTO answered VALUES (?, ?)",
+                (bytes.fromhex(instance), bytes.fromhex(identity)),
+            )
+            database.executemany(
+                "INSERT INTO undelivered (image, kind) VALUES (?, ?)", [(image, k) for k in files]
+            )
         self.has_results.set()
 
     def discard(self, image: str) -> None:
@@ -137,8 +154,12 @@ class Queue:
     def settle(self, parcel: Parcel) -> bool:
         """Remove a result, and with the last one its image. Returns whether it was the last."""
         with self._transaction() as database:
-            database.execute("DELETE FROM undelivered WHERE image = ? AND kind = ?", (parcel.image, parcel.kind))
-            is_last = not database.execute("SELECT 1 FROM undelivered WHERE image = ?", (parcel.image,)).fetchone()
+            database.execute(
+                "DELETE FROM undelivered WHERE image = ? AND kind = ?", (parcel.image, parcel.kind)
+            )
+            is_last = not database.execute(
+                "SELECT 1 FROM undelivered WHERE image = ?", (parcel.image,)
+            ).fetchone()
         self.result_path(parcel.image, parcel.kind).unlink(missing_ok=True)
         if is_last:
             self.image_path(parcel.image).unlink(missing_ok=True)
@@ -162,14 +183,22 @@ class Queue:
 
     def _write(self, path: Path, content: bytes, room: int) -> None:
         if shutil.disk_usage(self.folder).free - len(content) < room:
-            raise OSError(errno.ENOSPC, f"Under {room // 10**6} MB would be left on the queue's disk")
+            raise OSError(
+                errno.ENOSPC, f"Under {room // 10**6} MB would be left on the queue's disk"
+            )
         write_durably(path, content)
 
     def _recover(self) -> None:
         with self._transaction() as database:
             parcels = database.execute("SELECT image, kind FROM undelivered").fetchall()
-            images = {path.stem for path in self.folder.glob("images/*.dcm")} - {image for image, _ in parcels}
-            database.executemany("INSERT OR IGNORE INTO waiting (image) VALUES (?)", [(image,) for image in images])
-        strays = set(self.folder.glob("results/*.dcm")) - {self.result_path(*parcel) for parcel in parcels}
+            images = {path.stem for path in self.folder.glob("images/*.dcm")} - {
+                image for image, _ in parcels
+            }
+            database.executemany(
+                "INSERT OR IGNORE INTO waiting (image) VALUES (?)", [(image,) for image in images]
+            )
+        strays = set(self.folder.glob("results/*.dcm")) - {
+            self.result_path(*parcel) for parcel in parcels
+        }
         for path in (*strays, *self.folder.glob(f"*/.*{PARTIAL}")):
             path.unlink()

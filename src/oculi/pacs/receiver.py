@@ -10,7 +10,7 @@ from pynetdicom import build_context, evt
 from pynetdicom.events import Event
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
-from oculi.errors import OculiError, UnreadableError
+from oculi.core.errors import OculiError, UnreadableError
 from oculi.extras import install_hint
 from oculi.pacs.logs import describe, log
 from oculi.pacs.network import TUNE_SOCKET, application_entity
@@ -27,7 +27,12 @@ STORAGE_CLASSES = (
     uid.OphthalmicTomographyImageStorage,
 )
 TRANSFER_SYNTAXES = (
-    *(uid.ExplicitVRLittleEndian, uid.ImplicitVRLittleEndian, uid.ExplicitVRBigEndian, uid.RLELossless),
+    *(
+        uid.ExplicitVRLittleEndian,
+        uid.ImplicitVRLittleEndian,
+        uid.ExplicitVRBigEndian,
+        uid.RLELossless,
+    ),
     *(uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit, uid.JPEGLossless, uid.JPEGLosslessSV1),
     *(uid.JPEGLSLossless, uid.JPEGLSNearLossless, uid.JPEG2000Lossless, uid.JPEG2000),
     *(uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K),
@@ -40,12 +45,18 @@ SUCCESS, OUT_OF_RESOURCES, CANNOT_UNDERSTAND = 0x0000, 0xA700, 0xC000
 class Receiver:
     """Listens from the moment it is made. With no `callers`, it admits whoever can reach `address`."""
 
-    def __init__(self, queue: Queue, *, title: str, address: str, port: int, callers: Sequence[Caller]) -> None:
+    def __init__(
+        self, queue: Queue, *, title: str, address: str, port: int, callers: Sequence[Caller]
+    ) -> None:
         self._queue, self._callers = queue, callers
         # Turning down what cannot be decoded lets the sender fall back on a syntax that can.
-        self._syntaxes = [syntax for syntax in TRANSFER_SYNTAXES if get_decoder(syntax).is_available]
+        self._syntaxes = [
+            syntax for syntax in TRANSFER_SYNTAXES if get_decoder(syntax).is_available
+        ]
         if len(self._syntaxes) < len(TRANSFER_SYNTAXES):
-            log.warning("Some lossless compressions need the 'formats' extra. %s", install_hint("formats"))
+            log.warning(
+                "Some lossless compressions need the 'formats' extra. %s", install_hint("formats")
+            )
         self._entity = application_entity(title)
         self._entity.maximum_associations = MAX_ASSOCIATIONS
         self._entity.add_supported_context(Verification)
@@ -58,7 +69,9 @@ class Receiver:
         try:
             server = self._entity.start_server((address, port), block=False, evt_handlers=handlers)  # type: ignore[arg-type]
         except OSError as error:
-            raise OculiError(f"Cannot listen on {address}, port {port}: {error.strerror}.") from None
+            raise OculiError(
+                f"Cannot listen on {address}, port {port}: {error.strerror}."
+            ) from None
         assert server is not None
         self.port: int = server.server_address[1]
 
@@ -70,26 +83,45 @@ class Receiver:
         association, peer = event.assoc, event.assoc.requestor
         title = peer.primitive.calling_ae_title  # type: ignore[union-attr]
         refusal = None
-        if self._callers and not any(caller.matches(title, peer.address) for caller in self._callers):
+        if self._callers and not any(
+            caller.matches(title, peer.address) for caller in self._callers
+        ):
             refusal = "it is not among the allowed callers"
         elif peer.implementation_class_uid == IMPLEMENTATION_UID:
             refusal = "it is an Oculi node, whose --pacs must name the archive"
         if refusal:
             log.warning("Rejected %a at %s: %s", title, peer.address, refusal)
-            association.acse.send_reject(0x01, 0x01, 0x03)  # permanent, by the user, calling AE title not recognised
+            association.acse.send_reject(
+                0x01, 0x01, 0x03
+            )  # permanent, by the user, calling AE title not recognised
             association.kill()
             return
         contexts = [build_context(Verification)]
-        for sop_class in STORAGE_CLASSES:  # in the caller's order: it knows what it can send without recoding
-            proposals = [context for context in peer.requested_contexts if context.abstract_syntax == sop_class]
-            wanted = [syntax for context in proposals for syntax in context.transfer_syntax if syntax in self._syntaxes]
+        for (
+            sop_class
+        ) in STORAGE_CLASSES:  # in the caller's order: it knows what it can send without recoding
+            proposals = [
+                context
+                for context in peer.requested_contexts
+                if context.abstract_syntax == sop_class
+            ]
+            wanted = [
+                syntax
+                for context in proposals
+                for syntax in context.transfer_syntax
+                if syntax in self._syntaxes
+            ]
             contexts.append(build_context(sop_class, wanted or self._syntaxes))  # type: ignore[arg-type]
         association.acceptor.supported_contexts = contexts
 
     def _check_size(self, event: Event) -> None:
         message = event.assoc.dimse.message
         if message and message.data_set and message.data_set.tell() > MAX_BYTES:
-            log.warning("Aborted a transfer from %s: past %d MB", event.assoc.requestor.address, MAX_BYTES // 10**6)
+            log.warning(
+                "Aborted a transfer from %s: past %d MB",
+                event.assoc.requestor.address,
+                MAX_BYTES // 10**6,
+            )
             event.assoc.dimse.message = None
             event.assoc.dul.socket.close()  # type: ignore[union-attr]
 

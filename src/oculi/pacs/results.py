@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 from pydicom import Dataset, FileMetaDataset, uid
 
-from oculi.images.photograph import Photograph
-from oculi.inference.predictor import Examination, Predictor
-from oculi.inference.record import DISCLAIMER
+from oculi.core.record import DISCLAIMER
+from oculi.io.photograph import Photograph
 from oculi.pacs.measurements import PRIVATE_SCHEME, as_ascii, measurement_report
 from oculi.pacs.source import EYE_WORDS, MANUFACTURER, Source
 from oculi.pacs.uids import IMPLEMENTATION_NAME, IMPLEMENTATION_UID, derive_uid, digest
+from oculi.pipeline.predictor import Examination, Predictor
 from oculi.reports.explanation import caveat
 from oculi.reports.overlay import draw_overlay
 from oculi.reports.referral import referral_pdf
@@ -34,9 +34,17 @@ class Results:
     """The objects for one image. Their UIDs follow from the image and the answer, so a repeat is no second result."""
 
     def __init__(
-        self, source: Source, identity: str, examination: Examination, predictor: Predictor, *, caution: str = ""
+        self,
+        source: Source,
+        identity: str,
+        examination: Examination,
+        predictor: Predictor,
+        *,
+        caution: str = "",
     ) -> None:
-        record = replace(examination.record, input=source.instance)  # a local path means nothing in a PACS
+        record = replace(
+            examination.record, input=source.instance
+        )  # a local path means nothing in a PACS
         self.key = digest(identity, record.to_dict(), predictor.threshold, caution, _VERSION)
         self._source, self._predictor, self._caution = source, predictor, caution
         self._examination = replace(examination, record=record)
@@ -47,7 +55,11 @@ class Results:
     def encode(self) -> dict[str, bytes]:
         """A DICOM file for each key of `SOP_CLASSES`."""
         files = {}
-        for kind, dataset in {"pdf": self._pdf(), "overlay": self._overlay(), "sr": self._report()}.items():
+        for kind, dataset in {
+            "pdf": self._pdf(),
+            "overlay": self._overlay(),
+            "sr": self._report(),
+        }.items():
             file = io.BytesIO()
             dataset.save_as(file, enforce_file_format=True)
             files[kind] = file.getvalue()
@@ -116,7 +128,13 @@ class Results:
             ],
         )
         dataset.update(
-            measurement_report(source, self._examination, key=self.key, threshold=threshold, comments=self._comments)
+            measurement_report(
+                source,
+                self._examination,
+                key=self.key,
+                threshold=threshold,
+                comments=self._comments,
+            )
         )
         return dataset
 
@@ -147,7 +165,10 @@ class Results:
         return dataset
 
     def _reference(self) -> Dataset:
-        return _item(ReferencedSOPClassUID=self._source.sop_class, ReferencedSOPInstanceUID=self._source.instance)
+        return _item(
+            ReferencedSOPClassUID=self._source.sop_class,
+            ReferencedSOPInstanceUID=self._source.instance,
+        )
 
 
 def _item(**tags: Any) -> Dataset:

@@ -12,11 +12,11 @@ from pydicom.encaps import get_frame
 from pydicom.uid import SecondaryCaptureImageStorage
 from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR
 
-import oculi.images.dicom  # noqa: F401  (keeps pydicom from quoting values in warnings)
-from oculi.errors import UnreadableError
-from oculi.images.identity import name_eye
-from oculi.inference.predictor import Examination
+import oculi.io.dicom  # noqa: F401  (keeps pydicom from quoting values in warnings)
+from oculi.core.errors import UnreadableError
+from oculi.core.identity import name_eye
 from oculi.pacs.uids import digest, is_ours
+from oculi.pipeline.predictor import Examination
 
 MANUFACTURER = "Oculi"
 EYE_WORDS = {"R": "right eye", "L": "left eye", "B": "both eyes", "": "eye not stated"}
@@ -25,10 +25,22 @@ _LATERALITIES = {"OD": "R", "OS": "L", "OU": "B", "B": "B"}
 _UIDS = ("SOPClassUID", "SOPInstanceUID", "StudyInstanceUID", "SeriesInstanceUID")
 _ALWAYS_WRITTEN = (
     *("PatientName", "PatientID", "PatientBirthDate", "PatientSex"),
-    *("StudyInstanceUID", "StudyDate", "StudyTime", "StudyID", "AccessionNumber", "ReferringPhysicianName"),
+    *(
+        "StudyInstanceUID",
+        "StudyDate",
+        "StudyTime",
+        "StudyID",
+        "AccessionNumber",
+        "ReferringPhysicianName",
+    ),
 )
 _WRITTEN_IF_PRESENT = (
-    *("SpecificCharacterSet", "IssuerOfPatientID", "IssuerOfPatientIDQualifiersSequence", "OtherPatientIDsSequence"),
+    *(
+        "SpecificCharacterSet",
+        "IssuerOfPatientID",
+        "IssuerOfPatientIDQualifiersSequence",
+        "OtherPatientIDsSequence",
+    ),
     *("PatientIdentityRemoved", "DeidentificationMethod", "DeidentificationMethodCodeSequence"),
     *("StudyDescription", "IssuerOfAccessionNumberSequence"),
 )
@@ -69,7 +81,9 @@ def identify(path: Path, source: Source, examination: Examination) -> str:
     if photograph is None:
         content: object = examination.record.reason, _hash_undecoded_pixels(path)
     elif photograph.scale > 1:  # a JPEG, whose reduced pixels vary with the model
-        content = hashlib.sha256(get_frame(pydicom.dcmread(path).PixelData, 0, number_of_frames=1)).hexdigest()
+        content = hashlib.sha256(
+            get_frame(pydicom.dcmread(path).PixelData, 0, number_of_frames=1)
+        ).hexdigest()
     else:
         content = photograph.pixels.shape, hashlib.sha256(photograph.pixels.tobytes()).hexdigest()
     return digest(source.patient, source.study, source.instance, source.eye, content)
@@ -100,7 +114,9 @@ def _describe(header: Dataset) -> Source:
         "Study date": _date_words(text("StudyDate")),
         "Accession number": text("AccessionNumber"),
     }
-    is_marked = text("Manufacturer") == MANUFACTURER and header.SOPClassUID == SecondaryCaptureImageStorage
+    is_marked = (
+        text("Manufacturer") == MANUFACTURER and header.SOPClassUID == SecondaryCaptureImageStorage
+    )
     return Source(
         filing=filing,
         sop_class=text("SOPClassUID"),
@@ -108,7 +124,12 @@ def _describe(header: Dataset) -> Source:
         series=text("SeriesInstanceUID"),
         study=text("StudyInstanceUID"),
         eye=eye,
-        patient=(text("PatientID"), text("IssuerOfPatientID"), name.rstrip("^= ").casefold(), text("PatientBirthDate")),
+        patient=(
+            text("PatientID"),
+            text("IssuerOfPatientID"),
+            name.rstrip("^= ").casefold(),
+            text("PatientBirthDate"),
+        ),
         details={label: value for label, value in details.items() if value},
         is_own_output=is_marked or is_ours(text("SOPInstanceUID")),
     )
@@ -121,7 +142,11 @@ def _copy_filing(header: Dataset) -> Dataset:
         vr, element = dictionary_VR(keyword), header.get_item(keyword)
         if element is not None and element.value:
             is_text = vr in CUSTOMIZABLE_CHARSET_VR and isinstance(element.value, bytes)
-            filing.add(DataElement(keyword, vr, element.value.rstrip(b"\0 ")) if is_text else header[keyword])
+            filing.add(
+                DataElement(keyword, vr, element.value.rstrip(b"\0 "))
+                if is_text
+                else header[keyword]
+            )
         elif keyword in _ALWAYS_WRITTEN:
             filing.add_new(keyword, vr, None)
     return filing
@@ -131,8 +156,12 @@ def _eye(header: Dataset) -> str:
     """Tags that contradict each other state nothing."""
     stated = [header.get("ImageLaterality"), header.get("Laterality")]
     for group in header.get("SharedFunctionalGroupsSequence") or ():
-        stated += [anatomy.get("FrameLaterality") for anatomy in group.get("FrameAnatomySequence") or ()]
-    eyes = {_LATERALITIES.get(name_eye(value) or str(value).strip().upper(), "") for value in stated} - {""}
+        stated += [
+            anatomy.get("FrameLaterality") for anatomy in group.get("FrameAnatomySequence") or ()
+        ]
+    eyes = {
+        _LATERALITIES.get(name_eye(value) or str(value).strip().upper(), "") for value in stated
+    } - {""}
     return eyes.pop() if len(eyes) == 1 else ""
 
 

@@ -8,13 +8,13 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
-from oculi.datasets.audit import Audit, Groups
-from oculi.datasets.manifest import Case
-from oculi.datasets.shortcuts import FOLDS, Shortcut
-from oculi.errors import UnreadableError
-from oculi.images.photograph import read_photograph
-from oculi.inference.geometry import Square
-from oculi.inference.record import DISCLAIMER
+from oculi.audit.findings import Audit, Groups
+from oculi.audit.shortcuts import FOLDS, Shortcut
+from oculi.core.case import Case
+from oculi.core.errors import UnreadableError
+from oculi.core.geometry import Square
+from oculi.core.record import DISCLAIMER
+from oculi.io.photograph import read_photograph
 from oculi.reports.overlay import encode_jpeg
 from oculi.reports.pages import write_page
 
@@ -48,10 +48,15 @@ def to_json(audit: Audit) -> str:
 
     def described(groups: Groups, field: str) -> list[dict[str, Any]]:
         values = ([getattr(audit.cases[index], field) for index in group] for group in groups)
-        return [{"images": images, f"{field}s": found} for images, found in zip(names(groups), values, strict=True)]
+        return [
+            {"images": images, f"{field}s": found}
+            for images, found in zip(names(groups), values, strict=True)
+        ]
 
     def reasons(found: dict[int, str]) -> list[dict[str, str]]:
-        return [{"image": audit.cases[index].name, "reason": reason} for index, reason in found.items()]
+        return [
+            {"image": audit.cases[index].name, "reason": reason} for index, reason in found.items()
+        ]
 
     content = {
         "format_version": FORMAT_VERSION,
@@ -75,7 +80,11 @@ def to_json(audit: Audit) -> str:
 def to_lines(audit: Audit) -> Iterator[str]:
     yield f"{audit.data}: {_census(audit)}"
     if audit.faults:
-        yield from ("", f"Faults that would stop training: {len(audit.faults)}", *_first_few(audit.faults))
+        yield from (
+            "",
+            f"Faults that would stop training: {len(audit.faults)}",
+            *_first_few(audit.faults),
+        )
     yield from ("", "Shortcuts")
     yield from (f"  {_verdict(shortcut)}" for shortcut in audit.shortcuts)
     yield from (f"  {advice}" for advice in _shortcut_advice(audit))
@@ -115,18 +124,30 @@ def _sections(audit: Audit) -> list[Section]:
             "Correct the label, unless the eye really changed between visits.",
             audit.conflicts,
         ),
-        Section("Duplicates", "Keep one of each: copies count twice in every score.", audit.duplicates),
+        Section(
+            "Duplicates", "Keep one of each: copies count twice in every score.", audit.duplicates
+        ),
         Section(
             "Eyes that appear more than once",
             "Keep each on one side of a split. Oculi does so when there is no patient column.",
             audit.same_eye,
         ),
-        each("Ungradable images", "The disc model would not grade these. Other tasks may not mind.", audit.ungradable),
-        each("Unreadable images", "Replace these files, or remove them from the data.", audit.unreadable),
+        each(
+            "Ungradable images",
+            "The disc model would not grade these. Other tasks may not mind.",
+            audit.ungradable,
+        ),
+        each(
+            "Unreadable images",
+            "Replace these files, or remove them from the data.",
+            audit.unreadable,
+        ),
     ]
     if any(case.patient for case in audit.cases):
         advice = "One id is wrong, and a split by patient can put this eye on both sides."
-        sections.insert(1, Section("Eyes under two patient ids", advice, audit.mixed_patients, "patient"))
+        sections.insert(
+            1, Section("Eyes under two patient ids", advice, audit.mixed_patients, "patient")
+        )
     if any(case.split for case in audit.cases):
         advice = "A model that recognises the eye or the patient scores too well. Move each group to one side."
         sections.insert(0, Section("Leaks between splits", advice, audit.leaks, "split"))
@@ -142,12 +163,16 @@ def _census(audit: Audit) -> str:
     parts = [f"{count:,} {label}" for label, count in counts.items()]
     if unlabelled := len(audit.cases) - sum(counts.values()):
         parts.append(f"{unlabelled:,} with no label")
-    return f"{len(audit.cases):,} {'case' if len(audit.cases) == 1 else 'cases'} ({', '.join(parts)})"
+    return (
+        f"{len(audit.cases):,} {'case' if len(audit.cases) == 1 else 'cases'} ({', '.join(parts)})"
+    )
 
 
 def _verdict(shortcut: Shortcut) -> str:
     verb = "predicts the label" if shortcut.found else "gives no clear lead"
-    scores = f"balanced accuracy {shortcut.balanced_accuracy:.0%}, where chance is {shortcut.chance:.0%}"
+    scores = (
+        f"balanced accuracy {shortcut.balanced_accuracy:.0%}, where chance is {shortcut.chance:.0%}"
+    )
     return f"{_CUES[shortcut.cue]} alone {verb}: {scores}."
 
 
@@ -158,14 +183,21 @@ def _shortcut_advice(audit: Audit) -> list[str]:
 
 
 def _first_few(lines: list[str]) -> list[str]:
-    rest = [f"and {len(lines) - MOST_LINES} more: --out DIR or --format json gives all"] * (len(lines) > MOST_LINES)
+    rest = [f"and {len(lines) - MOST_LINES} more: --out DIR or --format json gives all"] * (
+        len(lines) > MOST_LINES
+    )
     return [f"    {line}" for line in lines[:MOST_LINES] + rest]
 
 
 def _line(audit: Audit, section: Section, group: list[int]) -> str:
-    notes = [section.reasons[i] if section.reasons else getattr(audit.cases[i], section.shows) for i in group]
+    notes = [
+        section.reasons[i] if section.reasons else getattr(audit.cases[i], section.shows)
+        for i in group
+    ]
     names = (_short_name(audit, audit.cases[index]) for index in group)
-    return ", ".join(f"{name} ({note})" if note else name for name, note in zip(names, notes, strict=True))
+    return ", ".join(
+        f"{name} ({note})" if note else name for name, note in zip(names, notes, strict=True)
+    )
 
 
 def _short_name(audit: Audit, case: Case) -> str:

@@ -8,23 +8,23 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing
 from pathlib import Path
 
+from oculi.core.case import Case
+from oculi.core.errors import OculiError
+from oculi.core.parallel import map_in_order
+from oculi.core.record import Record
 from oculi.datasets.discovery import RESULTS_MARKER
-from oculi.datasets.manifest import Case
-from oculi.errors import OculiError
-from oculi.inference.parallel import map_in_order
-from oculi.inference.predictor import Examination, Predictor
-from oculi.inference.record import Record
-from oculi.reports.journal import Journal
+from oculi.pipeline.predictor import Examination, Predictor
 from oculi.reports.overlay import draw_overlay, encode_jpeg
 from oculi.reports.summary import Entry, Summary
 from oculi.reports.table import CsvWriter
+from oculi.runs.journal import Journal
 
 DicomWriter = Callable[[Path, Examination, Predictor, Path], object]
 """Given an input, its examination and a folder, it writes the results there under names that never vary."""
 
 
 def examine_case(predictor: Predictor, case: Case, *, explain: bool = True) -> Examination:
-    return predictor.examine(case.image, volume=case.volume, eye=case.eye, name=case.name, explain=explain)
+    return predictor.examine(case, explain=explain)
 
 
 def predict_cases(predictor: Predictor, cases: Iterable[Case]) -> Iterator[Record]:
@@ -34,7 +34,9 @@ def predict_cases(predictor: Predictor, cases: Iterable[Case]) -> Iterator[Recor
 class ResultsFolder:
     """`results.csv`, `overlays/`, `report.html` and perhaps `dicom/`. No case is computed twice."""
 
-    def __init__(self, path: Path, predictor: Predictor, *, write_dicom: DicomWriter | None = None) -> None:
+    def __init__(
+        self, path: Path, predictor: Predictor, *, write_dicom: DicomWriter | None = None
+    ) -> None:
         self.path, self.predictor, self._write_dicom = path, predictor, write_dicom
         is_ours = (path / "overlays" / RESULTS_MARKER).exists()
         names = ("results.csv", "results.parquet", "report.html", "overlays")
@@ -43,7 +45,9 @@ class ResultsFolder:
         if write_dicom and not marker.exists() and any(marker.parent.glob("*")):
             taken.append("dicom")
         if taken:
-            raise OculiError(f"{path / taken[0]} exists and was not written by oculi predict. Choose another folder.")
+            raise OculiError(
+                f"{path / taken[0]} exists and was not written by oculi predict. Choose another folder."
+            )
         (path / "overlays").mkdir(parents=True, exist_ok=True)
         self._journal = Journal(path / "overlays" / RESULTS_MARKER)
         if write_dicom and not marker.exists():
@@ -57,9 +61,11 @@ class ResultsFolder:
         summary = Summary(self.predictor)
         for name in ("report.html", "results.parquet"):
             (self.path / name).unlink(missing_ok=True)  # it would describe another run
-        table = (self.path / "results.csv").open("w", encoding="utf-8", errors="backslashreplace", newline="")
+        table = (self.path / "results.csv").open(
+            "w", encoding="utf-8", errors="backslashreplace", newline=""
+        )
         with closing(self._journal), table:
-            rows = CsvWriter(table, self.predictor.info.classes, extra=("overlay",))
+            rows = CsvWriter(table, self.predictor.spec.classes, extra=("overlay",))
             for entry in self._entries(cases):
                 rows.write(entry.record, overlay=entry.overlay and f"overlays/{entry.overlay.name}")
                 summary.add(entry)
@@ -87,7 +93,12 @@ class ResultsFolder:
     def _key(self, case: Case) -> str:
         """Changes with the files, the eye, the model and the threshold."""
         files = [(os.fspath(path), _stamp(path)) for path in (case.image, case.volume) if path]
-        settings = case.eye, self.predictor.model_id, self.predictor.threshold
+        settings = (
+            vars(case.identity),
+            case.refusal,
+            self.predictor.model_id,
+            self.predictor.threshold,
+        )
         return hashlib.sha256(ascii((files, settings)).encode()).hexdigest()
 
 
@@ -95,7 +106,11 @@ def _stamp(path: Path) -> tuple[object, ...] | None:
     """The change time and inode expose a file swapped for another of the same size and date."""
     try:
         stat = path.stat()
-        inside = [_stamp(file) for file in sorted(path.iterdir()) if file.is_file()] if path.is_dir() else []
+        inside = (
+            [_stamp(file) for file in sorted(path.iterdir()) if file.is_file()]
+            if path.is_dir()
+            else []
+        )
     except OSError:
         return None
     return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino, *inside

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 from oculi.evaluation.cohort import EXCLUSIONS, cell
 from oculi.evaluation.intervals import RESAMPLES
 from oculi.evaluation.study import FORMAT, Assessment, Study
-from oculi.inference.predictor import Predictor
+from oculi.pipeline.predictor import Predictor
 from oculi.reports import evaluation_wording
 from oculi.reports.batch import examine_case
 from oculi.reports.overlay import draw_overlay, encode_jpeg
@@ -24,7 +24,9 @@ def claim_folder(folder: Path) -> None:
     """Before the work starts: only an earlier evaluation may be written over."""
     taken = [name for name in (METRICS, PREDICTIONS, REPORT, FIGURES) if (folder / name).exists()]
     if taken and not _is_evaluation(folder / METRICS):
-        raise OculiError(f"{folder / taken[0]} exists and was not written by oculi evaluate. Choose another folder.")
+        raise OculiError(
+            f"{folder / taken[0]} exists and was not written by oculi evaluate. Choose another folder."
+        )
     folder.mkdir(parents=True, exist_ok=True)
 
 
@@ -34,7 +36,11 @@ def _is_evaluation(path: Path) -> bool:
 
 def write_evaluation(folder: Path, study: Study, predictors: list[Predictor], *, data: str) -> None:
     """`predictors` draw the worst errors again, since no picture is kept while scoring."""
-    stale = [path for name in evaluation_wording.FIGURES for path in folder.glob(f"{FIGURES}/model-*-{name}.svg")]
+    stale = [
+        path
+        for name in evaluation_wording.FIGURES
+        for path in folder.glob(f"{FIGURES}/model-*-{name}.svg")
+    ]
     for path in (folder / REPORT, folder / PREDICTIONS, *stale):
         path.unlink(missing_ok=True)  # they would describe another run
     (folder / METRICS).write_text(json.dumps(study.to_dict(), indent=2, allow_nan=False) + "\n")
@@ -70,7 +76,9 @@ def _draw_errors(assessment: Assessment, predictor: Predictor) -> dict[int, byte
 
 def _write_predictions(path: Path, study: Study) -> None:
     """A row for each model and case. A grouping column gets a prefix, since a record may have one of its name."""
-    classes = list(dict.fromkeys(name for each in study.assessments for name in each.entrant.classes))
+    classes = list(
+        dict.fromkeys(name for each in study.assessments for name in each.entrant.classes)
+    )
     sources = {name: name for name in ("patient", "eye", "site", "split")}
     sources |= {f"by_{name}": name for name in study.columns if name not in sources}
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:

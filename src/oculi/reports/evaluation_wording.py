@@ -63,7 +63,9 @@ def number(value: float | None, metric: str, *, is_difference: bool = False) -> 
 def interval(estimate: Estimate, metric: str, *, is_difference: bool = False) -> str:
     if estimate.low is None:
         return "" if estimate.value is None else "(no interval)"
-    low, high = (number(end, metric, is_difference=is_difference) for end in (estimate.low, estimate.high))
+    low, high = (
+        number(end, metric, is_difference=is_difference) for end in (estimate.low, estimate.high)
+    )
     return f"({low.removesuffix(' pp').removesuffix('%')} to {high.removesuffix(' pp').removesuffix('%')})"
 
 
@@ -83,24 +85,38 @@ def selection(study: Study) -> str:
 
 def cautions(study: Study) -> list[str]:
     """What a reader must know before quoting a figure."""
-    notes = ["The data is synthetic: these figures say nothing about real eyes."] * study.is_synthetic
+    notes = [
+        "The data is synthetic: these figures say nothing about real eyes."
+    ] * study.is_synthetic
     total, patients = len(study.cohort.cases), study.reference.scores.patients
     for each in study.assessments:
         if each.overlap is None:
-            notes.append(f"Overlap could not be checked: {each.entrant.name} does not record what it was trained on.")
+            notes.append(
+                f"Overlap could not be checked: {each.entrant.name} does not record what it was trained on."
+            )
         elif each.met:
             notes.append(
                 f"The data overlaps what {each.entrant.name} was trained on, so its figures are too good: of "
                 f"{counted(total, 'case')}, it saw {each.met['file']:,}"
-                + (f", and the patients of {each.met['patient']:,} more." if each.met["patient"] else ".")
+                + (
+                    f", and the patients of {each.met['patient']:,} more."
+                    if each.met["patient"]
+                    else "."
+                )
             )
-    if absent := [name for name in study.reference.entrant.classes if name not in study.reference.occurring]:
-        notes.append(f"No scored case is labelled {' or '.join(absent)}, so nothing shows whether it would be found.")
+    if absent := [
+        name for name in study.reference.entrant.classes if name not in study.reference.occurring
+    ]:
+        notes.append(
+            f"No scored case is labelled {' or '.join(absent)}, so nothing shows whether it would be found."
+        )
     if study.without_patient:
         notes.append(
             f"With no patient given, {counted(study.without_patient, 'case')} counted as independent. "
             "If some share a patient, the intervals are too narrow."
         )
     if patients < FEW_PATIENTS:
-        notes.append(f"With only {counted(patients, 'patient')}, the intervals are themselves rough.")
+        notes.append(
+            f"With only {counted(patients, 'patient')}, the intervals are themselves rough."
+        )
     return notes

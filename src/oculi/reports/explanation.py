@@ -1,8 +1,8 @@
 """The words around a result that the web page and the referral share."""
 
-from oculi.inference.model_folder import Policy
-from oculi.inference.predictor import Examination, Predictor
-from oculi.inference.record import Record
+from oculi.core.record import Record
+from oculi.models.policy import Policy
+from oculi.pipeline.predictor import Examination, Predictor
 from oculi.reports import wording
 
 
@@ -10,7 +10,9 @@ def badge(record: Record, policy: Policy) -> str:
     """Says in a word what `wording.tone` says in a colour."""
     if wording.tone(record, policy) == "urgent":
         return "Urgent"
-    return {"ungradable": "No result", "error": "No result"}.get(record.status, wording.STATUS_WORDS[record.status])
+    return {"ungradable": "No result", "error": "No result"}.get(
+        record.status, wording.STATUS_WORDS[record.status]
+    )
 
 
 def reasons(record: Record) -> list[str]:
@@ -26,7 +28,7 @@ def caveat(record: Record) -> str | None:
 
 
 def picture_caption(examination: Examination, predictor: Predictor) -> str:
-    volume = predictor.info.preprocessing.volume
+    volume = predictor.spec.preprocessing.volume
     if volume and not volume.has_image_file:
         return "The fundus, from the volume"
     return "The photograph, with a box on the disc" if examination.record.disc else "The photograph"

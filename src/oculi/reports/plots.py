@@ -22,7 +22,12 @@ MOST_NUMBERED = 15
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#777777")
 """Okabe and Ito's, for readers with any colour vision."""
 _DASHES = ("-", "--", "-.", ":")
-_SETTINGS: Any = {"text.parse_math": False, "svg.fonttype": "none", "svg.hashsalt": "oculi", "font.size": 10}
+_SETTINGS: Any = {
+    "text.parse_math": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "oculi",
+    "font.size": 10,
+}
 
 
 def draw_figures(outcomes: Outcomes) -> dict[str, bytes]:
@@ -46,15 +51,25 @@ def draw_figures(outcomes: Outcomes) -> dict[str, bytes]:
 def _confusion(axes: Axes, outcomes: Outcomes) -> None:
     counts, names = outcomes.table.sum(-1), [_short(name) for name in outcomes.classes]
     shares = np.nan_to_num(ratio(counts, counts.sum(1, keepdims=True)))
-    axes.pcolormesh(*(np.arange(size + 1) - 0.5 for size in counts.shape[::-1]), shares, cmap="Blues", vmin=0, vmax=1)
+    axes.pcolormesh(
+        *(np.arange(size + 1) - 0.5 for size in counts.shape[::-1]),
+        shares,
+        cmap="Blues",
+        vmin=0,
+        vmax=1,
+    )
     axes.invert_yaxis()
     size = min(10, 90 / len(names))
     if len(names) <= MOST_NUMBERED:
         for (row, column), count in np.ndenumerate(counts):
             colour = "white" if shares[row, column] > 0.55 else "black"
-            axes.text(column, row, str(count), ha="center", va="center", color=colour, fontsize=size)
+            axes.text(
+                column, row, str(count), ha="center", va="center", color=colour, fontsize=size
+            )
     axes.axvline(len(names) - 0.5, color="grey", linewidth=1)
-    axes.set_xticks(range(len(names) + 1), [*names, "Not graded"], rotation=30, ha="right", fontsize=size)
+    axes.set_xticks(
+        range(len(names) + 1), [*names, "Not graded"], rotation=30, ha="right", fontsize=size
+    )
     axes.set_yticks(range(len(names)), names, fontsize=size)
     axes.set(xlabel="Answer", ylabel="Truth")
 
@@ -80,17 +95,35 @@ def _calibration(axes: Axes, outcomes: Outcomes) -> None:
     for place, style in _each_class(graded):
         predicted, observed, counts = calibration_curve(graded, place)
         axes.plot(predicted, observed, linewidth=1, **style)
-        axes.scatter(predicted, observed, 8 + 200 * counts / len(graded), style["color"], alpha=0.7, clip_on=False)
+        axes.scatter(
+            predicted,
+            observed,
+            8 + 200 * counts / len(graded),
+            style["color"],
+            alpha=0.7,
+            clip_on=False,
+        )
     _finish(axes, "Predicted probability of the class", "Share that are of the class")
 
 
 def _review(axes: Axes, outcomes: Outcomes) -> None:
     sent, accuracy = review_curve(outcomes)
-    axes.plot(sent, accuracy, marker="." * (len(sent) < 30), color=_COLOURS[0], label="By confidence alone")
+    axes.plot(
+        sent,
+        accuracy,
+        marker="." * (len(sent) < 30),
+        color=_COLOURS[0],
+        label="By confidence alone",
+    )
     if outcomes.confident.any():
         point = 1 - outcomes.confident.mean(), outcomes.correct[outcomes.confident].mean()
         axes.plot(*point, "D", color=_COLOURS[1], label="As the model is set")
-    _finish(axes, "Share of cases sent to review or not graded", "Accuracy on the rest", floor=min(accuracy.min(), 0.8))
+    _finish(
+        axes,
+        "Share of cases sent to review or not graded",
+        "Accuracy on the rest",
+        floor=min(accuracy.min(), 0.8),
+    )
 
 
 def _each_class(graded: Outcomes) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -99,7 +132,14 @@ def _each_class(graded: Outcomes) -> Iterator[tuple[int, dict[str, Any]]]:
     for index, place in enumerate(sorted(np.argsort(-sizes, kind="stable")[:MOST_CURVES])):
         if sizes[place]:
             label = f"{_short(graded.classes[place]).lstrip('_')} (n = {sizes[place]})"
-            yield place, {"label": label, "color": _COLOURS[index], "linestyle": _DASHES[index % len(_DASHES)]}
+            yield (
+                place,
+                {
+                    "label": label,
+                    "color": _COLOURS[index],
+                    "linestyle": _DASHES[index % len(_DASHES)],
+                },
+            )
 
 
 def _finish(axes: Axes, across: str, up: str, *, floor: float = 0) -> None:

@@ -11,9 +11,9 @@ from reportlab.lib.pagesizes import A4
 from reportlab.pdfgen.canvas import Canvas
 from reportlab.platypus import Flowable, Frame, Image, KeepInFrame, Spacer, Table
 
-from oculi.images.pixels import Pixels
-from oculi.inference.predictor import Examination, Predictor
-from oculi.inference.record import DISCLAIMER, Record
+from oculi.core.arrays import Pixels
+from oculi.core.record import DISCLAIMER, Record
+from oculi.pipeline.predictor import Examination, Predictor
 from oculi.reports import explanation, wording
 from oculi.reports.overlay import draw_crop, draw_heat, draw_photograph, draw_scans, encode_jpeg
 from oculi.reports.typesetting import INK, MISSING, REGULAR, Typesetter
@@ -21,7 +21,11 @@ from oculi.reports.typesetting import INK, MISSING, REGULAR, Typesetter
 MARGIN, GAP = 48, 10
 WIDTH, HEIGHT = A4[0] - 2 * MARGIN, A4[1] - 2 * MARGIN
 SOFT, LINE = "#55616f", "#d9dee5"
-TONES = {"urgent": ("#b3261e", "#fcefee"), "review": ("#8a5a00", "#fdf6e6"), "ok": ("#1d6b4a", "#eef7f2")}
+TONES = {
+    "urgent": ("#b3261e", "#fcefee"),
+    "review": ("#8a5a00", "#fdf6e6"),
+    "ok": ("#1d6b4a", "#eef7f2"),
+}
 FLUSH = [("LEFTPADDING", (0, 0), (-1, -1), 0), ("RIGHTPADDING", (0, 0), (-1, -1), 0)]
 LOST_LETTERS = f"{MISSING} stands for a letter that cannot be printed here: check the patient's identity at the source."
 
@@ -31,12 +35,17 @@ rl_config.useA85 = 0  # it makes pictures a quarter larger, and is slow
 _LOCK = threading.Lock()
 
 
-def referral_pdf(examination: Examination, predictor: Predictor, *, details: dict[str, str] | None = None) -> bytes:
+def referral_pdf(
+    examination: Examination, predictor: Predictor, *, details: dict[str, str] | None = None
+) -> bytes:
     """One A4 page, for any status. `details` are labelled lines, such as the patient. Safe to call from threads."""
     record = examination.record
     with _LOCK:
         text = Typesetter()
-        lines = [*((label, value) for label, value in (details or {}).items() if value), ("Source", record.input)]
+        lines = [
+            *((label, value) for label, value in (details or {}).items() if value),
+            ("Source", record.input),
+        ]
         sections = [
             _heading(text),
             _details(text, lines),
@@ -44,7 +53,13 @@ def referral_pdf(examination: Examination, predictor: Predictor, *, details: dic
             _probabilities(text, record),
             _pictures(text, examination, predictor),
             _scans(text, examination),
-            [text(f"{predictor.info.summary} {explanation.model_note(predictor)}", size=8.5, colour=SOFT)],
+            [
+                text(
+                    f"{predictor.spec.summary} {explanation.model_note(predictor)}",
+                    size=8.5,
+                    colour=SOFT,
+                )
+            ],
         ]
         if text.lost_letters:
             sections[1].append(text(LOST_LETTERS, size=8.5, bold=True))
@@ -55,32 +70,54 @@ def referral_pdf(examination: Examination, predictor: Predictor, *, details: dic
         canvas.setSubject(predictor.model_id)
         story = [part for section in sections if section for part in (*section, Spacer(0, 14))]
         frame = Frame(MARGIN, MARGIN, WIDTH, HEIGHT, 0, 0, 0, 0)
-        frame.addFromList([KeepInFrame(WIDTH, HEIGHT, story, mode="shrink", fakeWidth=False)], canvas)
+        frame.addFromList(
+            [KeepInFrame(WIDTH, HEIGHT, story, mode="shrink", fakeWidth=False)], canvas
+        )
         canvas.save()
     return file.getvalue()
 
 
 def _table(rows: list[list[Flowable]], widths: list[float], *style: tuple[object, ...]) -> Table:
-    return Table(rows, widths, style=[("FONTNAME", (0, 0), (-1, -1), REGULAR), *FLUSH, *style], hAlign="LEFT")
+    return Table(
+        rows, widths, style=[("FONTNAME", (0, 0), (-1, -1), REGULAR), *FLUSH, *style], hAlign="LEFT"
+    )
 
 
 def _heading(text: Typesetter) -> list[Flowable]:
     made = datetime.now().astimezone().strftime("Made %Y-%m-%d %H:%M %z")
     rows = [
         [text("Oculi report", size=18, bold=True), text(made, size=9, colour=SOFT, right=True)],
-        [text(f"{DISCLAIMER} A clinician must confirm this result.", size=9, colour=SOFT), text("")],
+        [
+            text(f"{DISCLAIMER} A clinician must confirm this result.", size=9, colour=SOFT),
+            text(""),
+        ],
     ]
     rule = ("LINEBELOW", (0, -1), (-1, -1), 1, INK)
-    return [_table(rows, [WIDTH - 150, 150], rule, ("SPAN", (0, 1), (1, 1)), ("BOTTOMPADDING", (0, 1), (1, 1), 8))]
+    return [
+        _table(
+            rows,
+            [WIDTH - 150, 150],
+            rule,
+            ("SPAN", (0, 1), (1, 1)),
+            ("BOTTOMPADDING", (0, 1), (1, 1), 8),
+        )
+    ]
 
 
 def _details(text: Typesetter, lines: list[tuple[str, str]]) -> list[Flowable]:
     rows = [[text(label, colour=SOFT), text(value)] for label, value in lines]
-    return [_table(rows, [110, WIDTH - 110], ("VALIGN", (0, 0), (-1, -1), "TOP"), ("TOPPADDING", (0, 0), (-1, -1), 0))]
+    return [
+        _table(
+            rows,
+            [110, WIDTH - 110],
+            ("VALIGN", (0, 0), (-1, -1), "TOP"),
+            ("TOPPADDING", (0, 0), (-1, -1), 0),
+        )
+    ]
 
 
 def _finding(text: Typesetter, record: Record, predictor: Predictor) -> list[Flowable]:
-    policy = predictor.info.policy
+    policy = predictor.spec.policy
     colour, background = TONES.get(wording.tone(record, policy), (SOFT, "#f1f3f6"))
     content = [
         text(explanation.badge(record, policy).upper(), size=8.5, colour=colour, bold=True),
@@ -99,10 +136,23 @@ def _probabilities(text: Typesetter, record: Record) -> list[Flowable]:
         chosen, length = label == record.label, WIDTH - 190
         bar = Drawing(length, 7, initialFontName=REGULAR)
         bar.add(Rect(0, 0, length, 7, fillColor=HexColor(LINE), strokeColor=None))
-        bar.add(Rect(0, 0, length * chance, 7, fillColor=HexColor(INK if chosen else SOFT), strokeColor=None))
+        bar.add(
+            Rect(
+                0,
+                0,
+                length * chance,
+                7,
+                fillColor=HexColor(INK if chosen else SOFT),
+                strokeColor=None,
+            )
+        )
         figure = text(wording.percent(chance), bold=chosen, right=True)
         rows.append([text(wording.label_words(label), bold=chosen), bar, figure])
-    return [_table(rows, [140, WIDTH - 190, 50], ("VALIGN", (0, 0), (-1, -1), "MIDDLE"))] if rows else []
+    return (
+        [_table(rows, [140, WIDTH - 190, 50], ("VALIGN", (0, 0), (-1, -1), "MIDDLE"))]
+        if rows
+        else []
+    )
 
 
 def _pictures(text: Typesetter, examination: Examination, predictor: Predictor) -> list[Flowable]:
@@ -118,17 +168,34 @@ def _pictures(text: Typesetter, examination: Examination, predictor: Predictor) 
     if examination.region and examination.heat is not None:
         crop = draw_crop(photograph, examination.region, 420)
         right += _figure(text, crop, "What the model saw", side, side)
-        right += _figure(text, draw_heat(crop, examination.heat), explanation.heat_caption(examination), side, side)
-    return [_table([[left, right]], [left[0].drawWidth + GAP, 150], ("VALIGN", (0, 0), (-1, -1), "TOP"))]
+        right += _figure(
+            text,
+            draw_heat(crop, examination.heat),
+            explanation.heat_caption(examination),
+            side,
+            side,
+        )
+    return [
+        _table([[left, right]], [left[0].drawWidth + GAP, 150], ("VALIGN", (0, 0), (-1, -1), "TOP"))
+    ]
 
 
 def _scans(text: Typesetter, examination: Examination) -> list[Flowable]:
     if examination.scans is None:
         return []
-    return _figure(text, draw_scans(examination.scans, 900), "The volume, as the model saw it", WIDTH, 150)
+    return _figure(
+        text, draw_scans(examination.scans, 900), "The volume, as the model saw it", WIDTH, 150
+    )
 
 
-def _figure(text: Typesetter, pixels: Pixels, caption: str, width: float, height: float) -> list[Flowable]:
+def _figure(
+    text: Typesetter, pixels: Pixels, caption: str, width: float, height: float
+) -> list[Flowable]:
     scale = min(width / pixels.shape[1], height / pixels.shape[0])
-    picture = Image(io.BytesIO(encode_jpeg(pixels)), pixels.shape[1] * scale, pixels.shape[0] * scale, hAlign="LEFT")
+    picture = Image(
+        io.BytesIO(encode_jpeg(pixels)),
+        pixels.shape[1] * scale,
+        pixels.shape[0] * scale,
+        hAlign="LEFT",
+    )
     return [picture, Spacer(0, 3), text(caption, size=8.5, colour=SOFT), Spacer(0, 5.5)]

@@ -4,8 +4,8 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from oculi.inference.predictor import Predictor
-from oculi.inference.record import Record
+from oculi.core.record import Record
+from oculi.pipeline.predictor import Predictor
 from oculi.reports.wording import headline, urgency
 
 MOST_PICTURES = 200
@@ -31,14 +31,18 @@ class Summary:
             self._keep_most_urgent()
 
     def _keep_most_urgent(self) -> None:
-        self._entries.sort(key=lambda entry: urgency(entry.record, self.predictor.info.policy))
+        self._entries.sort(key=lambda entry: urgency(entry.record, self.predictor.spec.policy))
         del self._entries[MOST_ROWS:]
 
     def write(self, path: Path) -> None:
-        from oculi.reports.pages import write_page  # keeps Jinja's import off the way to the first answer
+        from oculi.reports.pages import (
+            write_page,  # keeps Jinja's import off the way to the first answer
+        )
 
         self._keep_most_urgent()
-        order = [*dict.fromkeys([*(headline(entry.record) for entry in self._entries), *self.counts])]
+        order = [
+            *dict.fromkeys([*(headline(entry.record) for entry in self._entries), *self.counts])
+        ]
         write_page(
             path,
             "results.html",

@@ -3,8 +3,8 @@
 import csv
 from typing import Any, TextIO
 
-from oculi.datasets.sheets import protect
-from oculi.inference.record import Record
+from oculi.core.record import Record
+from oculi.io.sheets import protect
 
 
 class CsvWriter:

@@ -33,7 +33,13 @@ class Typesetter:
         _letters_of(REGULAR), _letters_of(BOLD)
 
     def __call__(
-        self, text: str, *, size: float = 10, colour: str = INK, bold: bool = False, right: bool = False
+        self,
+        text: str,
+        *,
+        size: float = 10,
+        colour: str = INK,
+        bold: bool = False,
+        right: bool = False,
     ) -> Paragraph:
         """`text` is never read as markup."""
         font = BOLD if bold else REGULAR
@@ -42,7 +48,9 @@ class Typesetter:
             f'<font face="{face}">{escape("".join(letter for _, letter in run))}</font>'
             for face, run in itertools.groupby(letters, key=lambda placed: placed[0])
         )
-        style = ParagraphStyle("", fontName=font, fontSize=size, leading=1.35 * size, textColor=colour)
+        style = ParagraphStyle(
+            "", fontName=font, fontSize=size, leading=1.35 * size, textColor=colour
+        )
         style.alignment = 2 if right else 0
         return Paragraph(markup, style)
 

@@ -2,10 +2,14 @@
 
 import math
 
-from oculi.inference.model_folder import Policy
-from oculi.inference.record import Record
+from oculi.core.record import Record
+from oculi.models.policy import Policy
 
-_LABELS = {"no_swelling": "No swelling", "edema": "Disc edema", "pseudopapilledema": "Pseudopapilledema"}
+_LABELS = {
+    "no_swelling": "No swelling",
+    "edema": "Disc edema",
+    "pseudopapilledema": "Pseudopapilledema",
+}
 STATUS_WORDS = {
     "ok": "Confident",
     "review": "Needs review",
@@ -30,15 +34,10 @@ def percent(probability: float) -> str:
     return f"{min(math.floor(round(probability * 1000, 6)), 999) / 10:.1f}%"
 
 
-def urgency(record: Record, policy: Policy) -> tuple[int, float]:
-    """Sorts the most urgent first: the model's urgent classes, then every case that was not cleared."""
-    urgent, chances = policy.urgent, record.probabilities or {}
-    risk = chances.get(urgent[0], 0) if urgent else 1 - (record.confidence or 1)
-    if record.label in urgent:
-        return urgent.index(record.label), -risk
-    return len(urgent) + ("review", "ungradable", "error", "ok").index(record.status), -risk
+def urgency(record: Record, policy: Policy) -> tuple[int, int, float]:
+    return policy.urgency(record)
 
 
 def tone(record: Record, policy: Policy) -> str:
     """`urgent`, or else the status: what a page or overlay chooses its colour by."""
-    return "urgent" if record.label is not None and record.label in policy.urgent[:1] else record.status
+    return "urgent" if record.triage == "urgent" else record.status

@@ -5,9 +5,9 @@ import json
 import shutil
 from pathlib import Path
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
+from oculi.training.data.sources import Row
 from oculi.training.recipe import Recipe
-from oculi.training.sources import Row
 
 FORMAT_VERSION = 1
 RUN, CHECKPOINT, CACHE, MODEL, SPLITS, HISTORY = (
@@ -23,7 +23,11 @@ RUN, CHECKPOINT, CACHE, MODEL, SPLITS, HISTORY = (
 def claim(out: Path, recipe: Recipe, rows: list[Row]) -> None:
     """Accept a new folder, an unfinished run of the same recipe and data, or a run that never got going."""
     digest = _digest(rows)
-    run = {"format_version": FORMAT_VERSION, "recipe": recipe.model_dump(mode="json"), "data": digest}
+    run = {
+        "format_version": FORMAT_VERSION,
+        "recipe": recipe.model_dump(mode="json"),
+        "data": digest,
+    }
     if (out / MODEL).exists():
         raise OculiError(f"{out} already holds a finished run. Choose another folder.")
     if not (out / RUN).exists():
@@ -31,7 +35,9 @@ def claim(out: Path, recipe: Recipe, rows: list[Row]) -> None:
             raise OculiError(f"{out} is not empty. Choose another folder.")
     elif difference := _difference(json.loads((out / RUN).read_bytes()), recipe, digest):
         if any(out.rglob(CHECKPOINT)):
-            raise OculiError(f"{out} holds an unfinished run with {difference}. Choose another folder.")
+            raise OculiError(
+                f"{out} holds an unfinished run with {difference}. Choose another folder."
+            )
         shutil.rmtree(out / CACHE, ignore_errors=True)
     else:
         return
@@ -51,6 +57,14 @@ def _digest(rows: list[Row]) -> str:
     """Of names and sizes, not folders or dates, so that a run can move to another computer with its data."""
     digest = hashlib.sha256()
     for case in (row.case for row in rows):
-        files = [(path.name, path.is_file() and path.stat().st_size) for path in (case.image, case.volume) if path]
-        digest.update(ascii((files, case.label, case.split, case.cx, case.cy, case.width, case.height)).encode())
+        files = [
+            (path.name, path.is_file() and path.stat().st_size)
+            for path in (case.image, case.volume)
+            if path
+        ]
+        digest.update(
+            ascii(
+                (files, case.label, case.split, case.cx, case.cy, case.width, case.height)
+            ).encode()
+        )
     return digest.hexdigest()

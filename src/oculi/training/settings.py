@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from oculi.errors import OculiError
-from oculi.inference.model_folder import DEFAULT_MODEL, describe_invalid, open_model
+from oculi.core.errors import OculiError
+from oculi.models.folder import DEFAULT_MODEL, open_model
+from oculi.models.schema import describe_invalid
 from oculi.training.recipe import PAIRED, Recipe, read_recipe
 
 FINE_TUNING_RATE = 5e-4
@@ -36,18 +37,24 @@ def resolve_recipe(file: Path | None, options: dict[str, Any]) -> Recipe:
     except ValidationError as error:
         raise OculiError(describe_invalid(error)) from None
     if recipe.preprocessing.volume and not (is_paired and recipe.preprocessing.view == "whole"):
-        raise OculiError(f'A volume needs view = "whole", and the architecture {" or ".join(PAIRED)}.')
+        raise OculiError(
+            f'A volume needs view = "whole", and the architecture {" or ".join(PAIRED)}.'
+        )
     return recipe
 
 
 def _inherit(settings: dict[str, Any]) -> dict[str, Any]:
-    parent = open_model(settings["start_from"]).info
+    parent = open_model(settings["start_from"]).spec
     if settings.get("architecture", parent.architecture) != parent.architecture:
-        raise OculiError(f"{parent.name} is a {parent.architecture}, so it cannot start a {settings['architecture']}.")
+        raise OculiError(
+            f"{parent.name} is a {parent.architecture}, so it cannot start a {settings['architecture']}."
+        )
     inherited = parent.model_dump(include={"architecture", "options", "preprocessing"})
     view = settings.get("preprocessing", {}).get("view", parent.preprocessing.view)
     if view != parent.preprocessing.view and parent.preprocessing.normalization == "red-green":
-        inherited["preprocessing"]["normalization"] = "flatten"  # a whole picture may be of something that has blue
+        inherited["preprocessing"]["normalization"] = (
+            "flatten"  # a whole picture may be of something that has blue
+        )
     return _merge(inherited | {"schedule": {"learning_rate": FINE_TUNING_RATE}}, settings)
 
 

@@ -7,10 +7,9 @@ from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel
 
-from oculi.images.identity import Identity, identify_photograph, parse_eye
-from oculi.images.photograph import read_photograph
-from oculi.inference.predictor import Predictor
-from oculi.inference.record import Record
+from oculi.core.record import Record
+from oculi.io.photograph import read_photograph
+from oculi.pipeline.predictor import Predictor
 from oculi.reports.referral import referral_pdf
 from oculi.web.forms import CaseForm, ReferralForm
 from oculi.web.intake import Intake
@@ -52,11 +51,16 @@ def api_routes(predictor: Predictor, intake: Intake) -> APIRouter:
         openapi_extra=CaseForm.openapi(),
         response_model=Record,
         response_description="The record. Its status is ok, review or ungradable.",
-        responses={422: {"model": Record, "description": "Unreadable: the record, with the status error."}} | _REFUSALS,
+        responses={
+            422: {"model": Record, "description": "Unreadable: the record, with the status error."}
+        }
+        | _REFUSALS,
     )
     async def predict(request: Request) -> Response:
         """Answers one case with the record that the command line prints."""
-        record = await intake.run(request, CaseForm, lambda form: form.examine(predictor, explain=False).record)
+        record = await intake.run(
+            request, CaseForm, lambda form: form.examine(predictor, explain=False).record
+        )
         return JSONResponse(record.to_dict(), 422 if record.status == "error" else 200)
 
     @routes.post(
@@ -64,7 +68,12 @@ def api_routes(predictor: Predictor, intake: Intake) -> APIRouter:
         operation_id="referral",
         openapi_extra=ReferralForm.openapi(),
         response_class=Response,
-        responses={200: {"description": "The PDF, whatever the status.", "content": {"application/pdf": {}}}}
+        responses={
+            200: {
+                "description": "The PDF, whatever the status.",
+                "content": {"application/pdf": {}},
+            }
+        }
         | _REFUSALS,
     )
     async def referral(request: Request) -> Response:
@@ -78,7 +87,10 @@ def api_routes(predictor: Predictor, intake: Intake) -> APIRouter:
 def _referral(form: ReferralForm, predictor: Predictor) -> bytes:
     examination = form.examine(predictor)
     if form.image and examination.photograph:
-        Identity(parse_eye(form.eye)).join(identify_photograph(form.image.content), ("The referral", "the DICOM file"))
-        if examination.photograph.scale > 1:  # the model needs fewer pixels than a printed page does
-            examination = replace(examination, photograph=read_photograph(form.image.content, short_side=1000))
+        if (
+            examination.photograph.scale > 1
+        ):  # the model needs fewer pixels than a printed page does
+            examination = replace(
+                examination, photograph=read_photograph(form.image.content, short_side=1000)
+            )
     return referral_pdf(examination, predictor, details=form.details())

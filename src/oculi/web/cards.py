@@ -5,10 +5,10 @@ from typing import Any
 
 import cv2
 
-from oculi.images.pixels import Pixels
-from oculi.inference.occlusion import ScanEvidence
-from oculi.inference.predictor import Examination, Predictor
-from oculi.inference.record import Record
+from oculi.core.arrays import Pixels
+from oculi.core.record import Record
+from oculi.pipeline.explanation import ScanEvidence
+from oculi.pipeline.predictor import Examination, Predictor
 from oculi.reports import explanation, wording
 from oculi.reports.overlay import draw_crop, draw_heat, draw_photograph, encode_jpeg
 from oculi.reports.pages import data_url
@@ -19,7 +19,7 @@ LARGEST_PHOTOGRAPH, CROP = 800, 360
 
 
 def make_card(examination: Examination, predictor: Predictor) -> dict[str, Any]:
-    record, policy = examination.record, predictor.info.policy
+    record, policy = examination.record, predictor.spec.policy
     return {
         "record": record.to_dict(),
         "tone": wording.tone(record, policy),
@@ -29,7 +29,11 @@ def make_card(examination: Examination, predictor: Predictor) -> dict[str, Any]:
         "caveat": explanation.caveat(record),
         "urgency": wording.urgency(record, policy),
         "bars": [
-            {"label": wording.label_words(label), "percent": wording.percent(chance), "chosen": label == record.label}
+            {
+                "label": wording.label_words(label),
+                "percent": wording.percent(chance),
+                "chosen": label == record.label,
+            }
             for label, chance in (record.probabilities or {}).items()
         ],
         "csv": csv_text(predictor, record).removeprefix(csv_text(predictor)),
@@ -42,7 +46,7 @@ def make_card(examination: Examination, predictor: Predictor) -> dict[str, Any]:
 
 def csv_text(predictor: Predictor, *records: Record) -> str:
     file = io.StringIO()
-    rows = CsvWriter(file, predictor.info.classes)
+    rows = CsvWriter(file, predictor.spec.classes)
     for record in records:
         rows.write(record)
     return file.getvalue()
@@ -68,7 +72,11 @@ def _crop(examination: Examination) -> dict[str, Any] | None:
         return None
     crop = draw_crop(examination.photograph, examination.region, CROP)
     heat = draw_heat(crop, examination.heat)
-    return {"picture": _url(crop), "heat": _url(heat), "caption": explanation.heat_caption(examination)}
+    return {
+        "picture": _url(crop),
+        "heat": _url(heat),
+        "caption": explanation.heat_caption(examination),
+    }
 
 
 def _scans(scans: ScanEvidence) -> list[dict[str, Any]]:
@@ -80,7 +88,9 @@ def _scans(scans: ScanEvidence) -> list[dict[str, Any]]:
             "picture": _url(picture),
             "heat": _url(draw_heat(picture, scans.heat)),
         }
-        for number, importance, picture in zip(scans.numbers, scans.importance, pictures, strict=True)
+        for number, importance, picture in zip(
+            scans.numbers, scans.importance, pictures, strict=True
+        )
     ]
 
 

@@ -2,18 +2,27 @@
 
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, Json, WithJsonSchema, field_validator, model_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    Json,
+    WithJsonSchema,
+    field_validator,
+    model_validator,
+)
 
-from oculi.errors import OculiError
-from oculi.inference.geometry import Disc
-from oculi.inference.predictor import Examination, Predictor
+from oculi.core.disc import Disc
+from oculi.core.errors import OculiError
+from oculi.pipeline.predictor import Examination, Predictor
+from oculi.pipeline.request import Request
 
 MOST_FILES = 2000
 """What one page holds. The browser keeps the pictures of each."""
 
 
 def takes_box(predictor: Predictor) -> bool:
-    return predictor.info.preprocessing.view == "disc" and not predictor.takes_volume
+    return predictor.spec.preprocessing.view == "disc" and not predictor.takes_volume
 
 
 class Upload(BaseModel):
@@ -37,10 +46,13 @@ class Form(BaseModel):
 class CaseForm(Form):
     image: File = Field(None, description="The photograph: JPEG, PNG, TIFF, BMP or DICOM.")
     volume: File = Field(None, description="The OCT volume, for a model that takes one.")
-    name: str = Field("", max_length=4096, description="The record's input. Default: the file's name.")
+    name: str = Field(
+        "", max_length=4096, description="The record's input. Default: the file's name."
+    )
     eye: Text = Field("", description="Right or Left. It chooses between two eyes in one volume.")
     disc: Annotated[Json[Disc] | None, WithJsonSchema({"type": "string"})] = Field(
-        None, description="A box to use instead of the locator's, as JSON in the form of the record's disc."
+        None,
+        description="A box to use instead of the locator's, as JSON in the form of the record's disc.",
     )
 
     @field_validator("image", "volume", mode="before")
@@ -49,13 +61,18 @@ class CaseForm(Form):
         if isinstance(value, str):
             raise ValueError("send a file with its name, not text (in curl, -F field=@path)")
         if value.content.startswith(b"CMDb"):  # its reader would copy it to a temporary file
-            raise ValueError("the server keeps uploads off the disk, so it cannot read .e2e files. Use oculi predict")
+            raise ValueError(
+                "the server keeps uploads off the disk, so it cannot read .e2e files. Use oculi predict"
+            )
         return value
 
     @field_validator("disc")
     @classmethod
     def _is_a_box(cls, disc: Disc | None) -> Disc | None:
-        if disc and not (all(abs(value) < 1e6 for value in vars(disc).values()) and min(disc.width, disc.height) > 0):
+        if disc and not (
+            all(abs(value) < 1e6 for value in vars(disc).values())
+            and min(disc.width, disc.height) > 0
+        ):
             raise ValueError("a box is in pixels of the picture, with a width and height above 0")
         return disc
 
@@ -71,7 +88,8 @@ class CaseForm(Form):
         if self.disc and not takes_box(predictor):
             raise OculiError("This model reads the whole picture, so it takes no disc.")
         image, volume = (upload.content if upload else None for upload in (self.image, self.volume))
-        return predictor.examine(image, volume=volume, disc=self.disc, name=self.name, eye=self.eye, explain=explain)
+        request = Request.typed(image, volume=volume, disc=self.disc, name=self.name, eye=self.eye)
+        return predictor.examine(request, explain=explain)
 
 
 class ReferralForm(CaseForm):

@@ -8,7 +8,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 
 _RESPONSE_HEADERS = {
     "Content-Security-Policy": (
@@ -29,13 +29,15 @@ def is_loopback(host: str) -> bool:
 
 def check_exposure(host: str, token: str | None) -> None:
     """Refuse to serve other machines without a good token."""
-    advice = (
-        'Set OCULI_TOKEN to a secret, such as the output of: python -c "import secrets; print(secrets.token_hex())"'
-    )
+    advice = 'Set OCULI_TOKEN to a secret, such as the output of: python -c "import secrets; print(secrets.token_hex())"'
     if token is None and not is_loopback(host):
-        raise OculiError(f'Other machines can reach "{host}", so serving there needs a token. {advice}')
+        raise OculiError(
+            f'Other machines can reach "{host}", so serving there needs a token. {advice}'
+        )
     if token is not None and not re.fullmatch(r"[!-~]{16,}", token):
-        raise OculiError(f"A token is 16 or more ASCII letters, digits or signs, with no spaces. {advice}")
+        raise OculiError(
+            f"A token is 16 or more ASCII letters, digits or signs, with no spaces. {advice}"
+        )
 
 
 class Guard:
@@ -58,12 +60,21 @@ class Guard:
         host = headers.get("host", "").lower()
         # A web site can point its own name at this machine, but cannot learn the token that way.
         if self.token is None and not is_loopback(re.sub(r":\d+$", "", host)):
-            return JSONResponse({"detail": "Without a token, the Host header must be localhost or 127.0.0.1."}, 403)
-        if "origin" in headers and headers["origin"].lower() not in (f"http://{host}", f"https://{host}"):
-            return JSONResponse({"detail": "Pages from another origin may not call this server."}, 403)
+            return JSONResponse(
+                {"detail": "Without a token, the Host header must be localhost or 127.0.0.1."}, 403
+            )
+        if "origin" in headers and headers["origin"].lower() not in (
+            f"http://{host}",
+            f"https://{host}",
+        ):
+            return JSONResponse(
+                {"detail": "Pages from another origin may not call this server."}, 403
+            )
         if self.token is not None and scope["method"] not in ("GET", "HEAD"):
             scheme, _, given = headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(given.strip().encode(), self.token.encode()):
+            if scheme.lower() != "bearer" or not hmac.compare_digest(
+                given.strip().encode(), self.token.encode()
+            ):
                 detail = "Send the server's token in the header Authorization: Bearer TOKEN."
                 return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
         return None

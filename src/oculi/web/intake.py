@@ -12,8 +12,8 @@ from starlette.exceptions import HTTPException
 from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import ClientDisconnect, Request
 
-from oculi.errors import OculiError
-from oculi.inference.runtime import usable_cores
+from oculi.core.errors import OculiError
+from oculi.core.parallel import usable_cores
 from oculi.web.forms import Form, Upload
 
 Fields = TypeVar("Fields", bound=Form)
@@ -21,7 +21,9 @@ Result = TypeVar("Result")
 
 MB = 1_000_000
 
-logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # its warnings quote bytes of the upload
+logging.getLogger("python_multipart").setLevel(
+    logging.CRITICAL
+)  # its warnings quote bytes of the upload
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,9 @@ class Intake:
         """The bytes received so far from each request in the queue."""
         self._workers = ThreadPoolExecutor(limits.workers)
 
-    async def run(self, request: Request, form: type[Fields], work: Callable[[Fields], Result]) -> Result:
+    async def run(
+        self, request: Request, form: type[Fields], work: Callable[[Fields], Result]
+    ) -> Result:
         """Read the request as `form` and do `work` on a worker thread, or raise HTTPException."""
         self._check_size(int(request.headers.get("content-length", 0)))
         if len(self.sizes) >= self.limits.queue:
@@ -70,15 +74,23 @@ class Intake:
 
     async def _read(self, request: Request, form: type[Fields], place: object) -> Fields:
         if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
-            raise HTTPException(400, "Send multipart/form-data, with a photograph in the field image.")
+            raise HTTPException(
+                400, "Send multipart/form-data, with a photograph in the field image."
+            )
         try:
-            parts = await _InMemoryParser(request.headers, self._chunks(request, place), max_fields=32).parse()
+            parts = await _InMemoryParser(
+                request.headers, self._chunks(request, place), max_fields=32
+            ).parse()
         except (MultiPartException, ClientDisconnect) as error:
-            raise HTTPException(400, f"The upload is damaged or was cut off. {error}".strip()) from None
+            raise HTTPException(
+                400, f"The upload is damaged or was cut off. {error}".strip()
+            ) from None
         values: dict[str, str | Upload] = {}
         for key, part in parts.multi_items():
             if key in values:
-                raise HTTPException(400, f"The field {key} was sent twice. Send one case in each request.")
+                raise HTTPException(
+                    400, f"The field {key} was sent twice. Send one case in each request."
+                )
             if isinstance(part, str):
                 values[key] = part
             elif part.filename or part.size:  # a browser sends an unused file field with neither
@@ -108,16 +120,22 @@ class Intake:
 
     def _check_size(self, size: int) -> None:
         if size > self.limits.upload:
-            raise HTTPException(413, f"The upload is past this server's limit of {self.limits.upload / MB:g} MB.")
+            raise HTTPException(
+                413, f"The upload is past this server's limit of {self.limits.upload / MB:g} MB."
+            )
 
 
 def _busy() -> HTTPException:
-    return HTTPException(503, "The server's queue is full. Try again shortly.", {"Retry-After": "1"})
+    return HTTPException(
+        503, "The server's queue is full. Try again shortly.", {"Retry-After": "1"}
+    )
 
 
 def _describe(error: ValidationError, form: type[Form]) -> str:
     fault = error.errors()[0]
     if fault["type"] == "extra_forbidden":
-        return f"There is no field {fault['loc'][0]}. The fields are: {', '.join(form.model_fields)}."
+        return (
+            f"There is no field {fault['loc'][0]}. The fields are: {', '.join(form.model_fields)}."
+        )
     where = f"Field {'.'.join(map(str, fault['loc']))}" if fault["loc"] else "No file"
     return f"{where}: {fault['msg'].removeprefix('Value error, ')}."

@@ -7,9 +7,9 @@ from fastapi import APIRouter, Request
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, Response
 
 from oculi import example
+from oculi.core.record import DISCLAIMER
 from oculi.datasets.discovery import NOTE_SUFFIXES, RESULTS_MARKER, is_system_name, natural_key
-from oculi.inference.predictor import Predictor
-from oculi.inference.record import DISCLAIMER
+from oculi.pipeline.predictor import Predictor
 from oculi.reports.explanation import model_note
 from oculi.web.cards import csv_text, make_card
 from oculi.web.forms import MOST_FILES, CaseForm, FolderForm
@@ -21,16 +21,22 @@ def page_routes(predictor: Predictor, intake: Intake) -> APIRouter:
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("oculi.web"), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    templates.globals.update(disclaimer=DISCLAIMER, predictor=predictor, model_note=model_note(predictor))
+    templates.globals.update(
+        disclaimer=DISCLAIMER, predictor=predictor, model_note=model_note(predictor)
+    )
 
     @routes.get("/")
     async def index() -> Response:
         settings = {"csvHeading": csv_text(predictor), "mostFiles": MOST_FILES}
-        return HTMLResponse(templates.get_template("index.html").render(settings=settings, credit=example.CREDIT))
+        return HTMLResponse(
+            templates.get_template("index.html").render(settings=settings, credit=example.CREDIT)
+        )
 
     @routes.get("/docs")
     async def docs(request: Request) -> Response:
-        return HTMLResponse(templates.get_template("docs.html").render(schema=request.app.openapi()))
+        return HTMLResponse(
+            templates.get_template("docs.html").render(schema=request.app.openapi())
+        )
 
     @routes.get("/page/example.jpg")
     async def example_photograph() -> Response:
@@ -39,7 +45,9 @@ def page_routes(predictor: Predictor, intake: Intake) -> APIRouter:
     @routes.post("/page/card")
     async def card(request: Request) -> Response:
         return await intake.run(
-            request, CaseForm, lambda form: JSONResponse(make_card(form.examine(predictor), predictor))
+            request,
+            CaseForm,
+            lambda form: JSONResponse(make_card(form.examine(predictor), predictor)),
         )
 
     @routes.post("/page/folder")
@@ -57,7 +65,11 @@ def choose_pictures(names: list[str]) -> list[int]:
     def is_wanted(path: PurePosixPath) -> bool:
         if len(path.parts) < 2:
             return True
-        is_clutter = any(map(is_system_name, path.parts[1:])) or path.suffix.lower() in NOTE_SUFFIXES
+        is_clutter = (
+            any(map(is_system_name, path.parts[1:])) or path.suffix.lower() in NOTE_SUFFIXES
+        )
         return not is_clutter and path.parent not in overlays
 
-    return sorted((i for i, path in enumerate(paths) if is_wanted(path)), key=lambda i: natural_key(names[i]))
+    return sorted(
+        (i for i, path in enumerate(paths) if is_wanted(path)), key=lambda i: natural_key(names[i])
+    )

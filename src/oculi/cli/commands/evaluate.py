@@ -20,24 +20,41 @@ class Split(StrEnum):
 
 
 def command(
-    data: Annotated[Path, typer.Argument(metavar="DATA", help="A manifest with labels, or a folder for each class.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="For metrics.json, predictions.csv and report.html.")],
+    data: Annotated[
+        Path,
+        typer.Argument(metavar="DATA", help="A manifest with labels, or a folder for each class."),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="For metrics.json, predictions.csv and report.html.")
+    ],
     model: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME_OR_DIR", help="Default: disc-edema. Repeat it to compare models with the first."),
+        typer.Option(
+            metavar="NAME_OR_DIR",
+            help="Default: disc-edema. Repeat it to compare models with the first.",
+        ),
     ] = None,
     split: Annotated[
-        Split | None, typer.Option(help="Default: test if DATA has it, or else the cases not used in training.")
+        Split | None,
+        typer.Option(help="Default: test if DATA has it, or else the cases not used in training."),
     ] = None,
-    by: Annotated[list[str] | None, typer.Option(metavar="COLUMN", help="Also give results by this column.")] = None,
+    by: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Also give results by this column.")
+    ] = None,
     rename: Annotated[
         list[str] | None,
-        typer.Option(metavar="LABEL=CLASS", help="Count a label as one of the model's classes. LABEL= leaves it out."),
+        typer.Option(
+            metavar="LABEL=CLASS",
+            help="Count a label as one of the model's classes. LABEL= leaves it out.",
+        ),
     ] = None,
     order: Annotated[
-        str | None, typer.Option(metavar="A,B,C", help="The classes from least to most severe, for quadratic kappa.")
+        str | None,
+        typer.Option(
+            metavar="A,B,C", help="The classes from least to most severe, for quadratic kappa."
+        ),
     ] = None,
-    locator: options.Locator = "disc-locator",
+    locator: options.Locator = None,
     threshold: options.Threshold = None,
 ) -> None:
     """Measure models on labelled data, with intervals and a report."""
@@ -47,29 +64,39 @@ def command(
         from oculi.evaluation.study import Entrant, Study
         from oculi.reports.evaluation import REPORT, claim_folder, write_evaluation
     from oculi.cli.printing import with_progress
+    from oculi.core.record import DISCLAIMER
     from oculi.datasets.fingerprints import Seen
     from oculi.datasets.loading import load_cases
-    from oculi.inference.model_folder import DEFAULT_MODEL, open_model
-    from oculi.inference.predictor import load
-    from oculi.inference.record import DISCLAIMER
+    from oculi.models.folder import DEFAULT_MODEL, open_model
+    from oculi.pipeline.predictor import load
     from oculi.reports.batch import predict_cases
 
     rows = load_cases(data, need_labels=False)
     renamed = parse_renames(rename or [], {row.label for row in rows if row.label})
-    cohort = choose_rows(rows, split and split.value, left_out={label for label, name in renamed.items() if not name})
+    cohort = choose_rows(
+        rows, split and split.value, left_out={label for label, name in renamed.items() if not name}
+    )
     columns = choose_columns(cohort.cases, by or [])
     names = model or [DEFAULT_MODEL]
     folders = [open_model(name) for name in names]
     entrants = [
-        Entrant.of(name, folder.info, cohort.cases, renamed=renamed, order=order, threshold=threshold)
+        Entrant.of(
+            name, folder.spec, cohort.cases, renamed=renamed, order=order, threshold=threshold
+        )
         for name, folder in zip(names, folders, strict=True)
     ]
     predictors = [load(folder.path, locator=locator, threshold=threshold) for folder in folders]
     claim_folder(out)
 
-    cohort = check_overlap(cohort, rows, [Seen.by(folder) for folder in folders], leave_out=split is None)
+    cohort = check_overlap(
+        cohort, rows, [Seen.by(folder) for folder in folders], leave_out=split is None
+    )
     answers = [
-        list(with_progress(predict_cases(predictor, cohort.cases), "Reading", lambda: len(cohort.cases)))
+        list(
+            with_progress(
+                predict_cases(predictor, cohort.cases), "Reading", lambda: len(cohort.cases)
+            )
+        )
         for predictor in predictors
     ]
     study = Study(cohort, entrants, answers, columns)
@@ -81,10 +108,19 @@ def command(
 
 def _print_results(study: "Study") -> None:
     from oculi.cli.printing import printable
-    from oculi.reports.evaluation_wording import HEADLINE, OVERALL, cautions, interval, number, selection
+    from oculi.reports.evaluation_wording import (
+        HEADLINE,
+        OVERALL,
+        cautions,
+        interval,
+        number,
+        selection,
+    )
 
     blocks = [(each.entrant.name, each.scores.overall, False) for each in study.assessments]
-    blocks += [(f"{name} minus {blocks[0][0]}", item.differences, True) for name, item in study.comparisons]
+    blocks += [
+        (f"{name} minus {blocks[0][0]}", item.differences, True) for name, item in study.comparisons
+    ]
     lines = [selection(study)]
     for title, estimates, is_difference in blocks:
         lines += ["", f"{title}, with 95% intervals"]

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from oculi.cli import options
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 from oculi.extras import needs_extra
 
 
@@ -19,22 +19,36 @@ class Kind(StrEnum):
 
 
 def command(
-    pacs: Annotated[str, typer.Option(metavar="TITLE@HOST:PORT", help="The PACS that results are sent to.")],
-    queue: Annotated[Path, typer.Option(metavar="DIR", help="Where images wait until their results are delivered.")],
+    pacs: Annotated[
+        str, typer.Option(metavar="TITLE@HOST:PORT", help="The PACS that results are sent to.")
+    ],
+    queue: Annotated[
+        Path,
+        typer.Option(metavar="DIR", help="Where images wait until their results are delivered."),
+    ],
     title: Annotated[str, typer.Option(metavar="AE_TITLE", help="This node's AE title.")] = "OCULI",
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="The address to listen on. Any but loopback needs --allow.")
+        str,
+        typer.Option(
+            metavar="ADDRESS", help="The address to listen on. Any but loopback needs --allow."
+        ),
     ] = "127.0.0.1",
-    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 picks a free port.")] = 11112,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="0 picks a free port.")
+    ] = 11112,
     allow: Annotated[
         list[str] | None,
-        typer.Option(metavar="TITLE@IP_ADDRESS", help="A caller that may send, such as CAMERA@10.0.0.7. Repeatable."),
+        typer.Option(
+            metavar="TITLE@IP_ADDRESS",
+            help="A caller that may send, such as CAMERA@10.0.0.7. Repeatable.",
+        ),
     ] = None,
     skip: Annotated[
-        list[Kind] | None, typer.Option(help="A kind of result that the PACS does not take. Repeatable.")
+        list[Kind] | None,
+        typer.Option(help="A kind of result that the PACS does not take. Repeatable."),
     ] = None,
     model: options.Model = "disc-edema",
-    locator: options.Locator = "disc-locator",
+    locator: options.Locator = None,
     threshold: options.Threshold = None,
 ) -> None:
     """Run a DICOM node: receive photographs, and send their results to a PACS."""
@@ -46,16 +60,23 @@ def command(
         raise OculiError("With every kind of result skipped, nothing would be sent.")
     with needs_extra("pacs"):
         from oculi.pacs.node import running_node
-    from oculi.inference.predictor import load
-    from oculi.inference.record import DISCLAIMER
+    from oculi.core.record import DISCLAIMER
     from oculi.pacs.logs import log, log_to_standard_error
+    from oculi.pipeline.predictor import load
 
     predictor = load(model, locator=locator, threshold=threshold)
     log_to_standard_error()
     log.info("%s Model: %s", DISCLAIMER, predictor.model_id)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     node = running_node(
-        predictor, queue, destination, title=title, host=host, port=port, callers=callers, skipped=skipped
+        predictor,
+        queue,
+        destination,
+        title=title,
+        host=host,
+        port=port,
+        callers=callers,
+        skipped=skipped,
     )
     with suppress(KeyboardInterrupt), node:
         while True:

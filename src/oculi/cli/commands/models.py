@@ -4,15 +4,17 @@ import typer
 
 
 def command(
-    name: Annotated[str | None, typer.Argument(metavar="[NAME_OR_DIR]", help="Print this model's whole card.")] = None,
+    name: Annotated[
+        str | None, typer.Argument(metavar="[NAME_OR_DIR]", help="Print this model's whole card.")
+    ] = None,
 ) -> None:
     """List the bundled models and the architectures, or show one model's card."""
     from rich.console import Console
     from rich.markdown import Markdown
     from rich.table import Table
 
-    from oculi.inference.architectures import ARCHITECTURES
-    from oculi.inference.model_folder import CARD, bundled_names, open_model
+    from oculi.models.architectures import ARCHITECTURES
+    from oculi.models.folder import CARD, bundled_names, open_model
 
     console = Console(markup=False, highlight=False)
     if name:
@@ -20,7 +22,7 @@ def command(
         return
     console.print("Bundled models", style="bold underline")
     for model in map(open_model, bundled_names()):
-        info = model.info
+        info = model.spec
         console.print(f"\n{info.name}", style="bold")
         console.print(f"{info.summary} For research use.")
         console.print(
@@ -32,8 +34,16 @@ def command(
         console.print(f"Card, with results and limits: oculi models {info.name}")
 
     console.print("\nArchitectures\n", style="bold underline")
-    table = Table("Name", "Options", "Input", "Parameters", "Multiply-adds", box=None, pad_edge=False)
+    table = Table(
+        "Name", "Options", "Input", "Parameters", "Multiply-adds", box=None, pad_edge=False
+    )
     for item in ARCHITECTURES:
         settings = ", ".join(f"{key} = {value}" for key, value in item.options.items())
-        table.add_row(item.name, settings, f"{item.size} px", f"{item.parameters:.3f} M", f"{item.multiply_adds} M")
+        table.add_row(
+            item.name,
+            settings,
+            f"{item.size} px",
+            f"{item.parameters:.3f} M",
+            f"{item.multiply_adds} M",
+        )
     console.print(table)

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from oculi.cli import options
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
 from oculi.extras import needs_extra
 
 if TYPE_CHECKING:
-    from oculi.datasets.manifest import Case
+    from oculi.core.case import Case
 
 
 class Format(StrEnum):
@@ -24,49 +24,68 @@ class Format(StrEnum):
 
 def command(
     inputs: Annotated[
-        list[Path] | None, typer.Argument(metavar="INPUT...", readable=False, help="Files, folders or manifests.")
+        list[Path] | None,
+        typer.Argument(metavar="INPUT...", readable=False, help="Files, folders or manifests."),
     ] = None,
     volume: Annotated[
         Path | None,
-        typer.Option(metavar="PATH", readable=False, help="The same eye's OCT volume: a file or a folder of B-scans."),
+        typer.Option(
+            metavar="PATH",
+            readable=False,
+            help="The same eye's OCT volume: a file or a folder of B-scans.",
+        ),
     ] = None,
     model: options.Model = "disc-edema",
-    locator: options.Locator = "disc-locator",
-    style: Annotated[Format, typer.Option("--format", help="How records are printed.")] = Format.table,
+    locator: options.Locator = None,
+    style: Annotated[
+        Format, typer.Option("--format", help="How records are printed.")
+    ] = Format.table,
     out: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also write results.csv, overlays and report.html here.")
+        Path | None,
+        typer.Option(metavar="DIR", help="Also write results.csv, overlays and report.html here."),
     ] = None,
     threshold: options.Threshold = None,
-    dicom: Annotated[bool, typer.Option("--dicom", help="For DICOM inputs, also write results in DIR/dicom.")] = False,
-    parquet: Annotated[bool, typer.Option("--parquet", help="Also write DIR/results.parquet.")] = False,
+    dicom: Annotated[
+        bool, typer.Option("--dicom", help="For DICOM inputs, also write results in DIR/dicom.")
+    ] = False,
+    parquet: Annotated[
+        bool, typer.Option("--parquet", help="Also write DIR/results.parquet.")
+    ] = False,
     ray: Annotated[
-        bool, typer.Option("--ray", help="Run on a local Ray or, as --ray HOST:PORT or --ray auto, on a cluster.")
+        bool,
+        typer.Option(
+            "--ray", help="Run on a local Ray or, as --ray HOST:PORT or --ray auto, on a cluster."
+        ),
     ] = False,
 ) -> None:
     """Say whether the optic disc in each fundus photograph is swollen, or run a model of your own."""
     from oculi.cli.printing import record_printer, with_progress
-    from oculi.inference.predictor import load
-    from oculi.inference.record import DISCLAIMER
+    from oculi.core.record import DISCLAIMER
+    from oculi.pipeline.predictor import load
     from oculi.reports.batch import DicomWriter, ResultsFolder, predict_cases
 
     if not out and (dicom or parquet or ray):
-        raise OculiError(f"{'--dicom' if dicom else '--ray' if ray else '--parquet'} needs --out DIR.")
+        raise OculiError(
+            f"{'--dicom' if dicom else '--ray' if ray else '--parquet'} needs --out DIR."
+        )
     if ray and dicom:
         raise OculiError("--dicom runs on one machine: leave out --ray.")
     address = _take_address(inputs or []) if ray else None
     write_dicom: DicomWriter | None = None
     with needs_extra("ray"):
         if ray:
-            from oculi.cluster.prediction import ClusterFolder
-            from oculi.cluster.worker import Shipment
+            from oculi.runs.cluster.prediction import ClusterFolder
+            from oculi.runs.cluster.worker import Shipment
         if parquet:
-            from oculi.cluster.parquet import copy_to_parquet
+            from oculi.reports.parquet import copy_to_parquet
     if dicom:
         with needs_extra("pacs"):
             from oculi.pacs.export import write_results as write_dicom
     inputs, predictor = inputs or [], load(model, locator=locator, threshold=threshold)
     if volume and not predictor.takes_volume:
-        raise OculiError(f"{predictor.info.name} takes no volume. Give --model a model trained with --arch mod-net.")
+        raise OculiError(
+            f"{predictor.spec.name} takes no volume. Give --model a model trained with --arch mod-net."
+        )
     cases = _find(inputs, volume, paired=predictor.takes_volume)
     first = next(cases, None)
     if first is None:
@@ -80,13 +99,15 @@ def command(
     else:
         records = ResultsFolder(out, predictor, write_dicom=write_dicom).fill(cases)
     if out and parquet:
-        records = copy_to_parquet(records, out / "results.parquet", predictor.info.classes)
+        records = copy_to_parquet(records, out / "results.parquet", predictor.spec.classes)
 
     def count() -> int:
         return sum(1 for _ in _find(inputs, volume, paired=predictor.takes_volume))
 
-    show, all_read = record_printer(style, predictor.info.classes), True
-    is_watched = style != Format.table and sys.stdout.isatty()  # a bar would run into the lines of data
+    show, all_read = record_printer(style, predictor.spec.classes), True
+    is_watched = (
+        style != Format.table and sys.stdout.isatty()
+    )  # a bar would run into the lines of data
     for record in records if is_watched else with_progress(records, "Reading", count):
         show(record)
         all_read &= record.status != "error"
@@ -102,7 +123,9 @@ def _take_address(inputs: list[Path]) -> str:
     """Typer has no optional values. The word after --ray leaves `inputs` only if it is an address and names no file."""
     word = dict(itertools.pairwise(sys.argv)).get("--ray", "")
     if "://" in word:
-        raise OculiError(f"Ray Data cannot work through {word}. On one of the cluster's nodes, give --ray auto.")
+        raise OculiError(
+            f"Ray Data cannot work through {word}. On one of the cluster's nodes, give --ray auto."
+        )
     if not re.fullmatch(r"auto|([\w.-]+|\[[\da-fA-F:]+\]):\d+", word) or Path(word).exists():
         return "local"
     inputs.remove(Path(word))
@@ -110,9 +133,9 @@ def _take_address(inputs: list[Path]) -> str:
 
 
 def _find(inputs: list[Path], volume: Path | None, *, paired: bool) -> Iterator["Case"]:
+    from oculi.core.case import Case
     from oculi.datasets.discovery import MANIFEST_SUFFIXES, find_cases
     from oculi.datasets.layouts import read_layout
-    from oculi.datasets.manifest import Case
 
     if volume is None:
         if not inputs:
@@ -120,6 +143,10 @@ def _find(inputs: list[Path], volume: Path | None, *, paired: bool) -> Iterator[
         return itertools.chain.from_iterable(
             (paired and read_layout(path, unlabelled=True)) or find_cases([path]) for path in inputs
         )
-    if len(inputs) > 1 or any(path.is_dir() or path.suffix.lower() in MANIFEST_SUFFIXES for path in inputs):
-        raise OculiError("--volume goes with one image. For more, use a manifest with 'image' and 'volume' columns.")
+    if len(inputs) > 1 or any(
+        path.is_dir() or path.suffix.lower() in MANIFEST_SUFFIXES for path in inputs
+    ):
+        raise OculiError(
+            "--volume goes with one image. For more, use a manifest with 'image' and 'volume' columns."
+        )
     return iter([Case(image=inputs[0] if inputs else None, volume=volume)])

@@ -4,7 +4,9 @@ from typing import Annotated
 import typer
 
 
-def command(folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write them.")]) -> None:
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="Where to write them.")],
+) -> None:
     """Write small synthetic sets for trying every command."""
     from oculi.datasets.samples.sets import README, write_samples
 

@@ -10,17 +10,27 @@ from oculi.extras import needs_extra
 
 
 def command(
-    port: Annotated[int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")] = 8000,
+    port: Annotated[
+        int, typer.Option(metavar="N", min=0, max=65535, help="0 takes any free port.")
+    ] = 8000,
     host: Annotated[
-        str, typer.Option(metavar="ADDRESS", help="Any but loopback needs a token in the variable OCULI_TOKEN.")
+        str,
+        typer.Option(
+            metavar="ADDRESS", help="Any but loopback needs a token in the variable OCULI_TOKEN."
+        ),
     ] = "127.0.0.1",
     model: options.Model = "disc-edema",
-    locator: options.Locator = "disc-locator",
+    locator: options.Locator = None,
     threshold: options.Threshold = None,
     max_upload: Annotated[
-        int | None, typer.Option(metavar="MB", min=1, help="The largest request. Default: 256, or 512 with volumes.")
+        int | None,
+        typer.Option(
+            metavar="MB", min=1, help="The largest request. Default: 256, or 512 with volumes."
+        ),
     ] = None,
-    max_queue: Annotated[int, typer.Option(metavar="N", min=1, help="The most requests held at once.")] = 64,
+    max_queue: Annotated[
+        int, typer.Option(metavar="N", min=1, help="The most requests held at once.")
+    ] = 64,
 ) -> None:
     """Serve the web page and the HTTP API."""
     with needs_extra("serve"):
@@ -28,7 +38,7 @@ def command(
 
         from oculi.web.intake import MB, Limits
         from oculi.web.server import Server
-    from oculi.inference.predictor import load
+    from oculi.pipeline.predictor import load
 
     predictor = load(model, locator=locator, threshold=threshold)
     max_upload = max_upload or (512 if predictor.takes_volume else 256)

@@ -7,25 +7,50 @@ from oculi.extras import needs_extra
 
 
 def command(
-    data: Annotated[Path, typer.Argument(help="A manifest, class folders, or the folder of a recipe's manifests.")],
-    out: Annotated[Path, typer.Option(metavar="DIR", help="The run's folder. The model is left in DIR/model.")],
+    data: Annotated[
+        Path,
+        typer.Argument(help="A manifest, class folders, or the folder of a recipe's manifests."),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="The run's folder. The model is left in DIR/model.")
+    ],
     arch: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Train a new wha-net, mod-net, disc-locator or any timm network.")
+        str | None,
+        typer.Option(
+            metavar="NAME", help="Train a new wha-net, mod-net, disc-locator or any timm network."
+        ),
     ] = None,
-    recipe: Annotated[Path | None, typer.Option(metavar="FILE", help="Settings as TOML. Options override it.")] = None,
+    recipe: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Settings as TOML. Options override it.")
+    ] = None,
     start: Annotated[
         str | None,
-        typer.Option("--from", metavar="MODEL", help="Fine-tune this. Default without --arch or --recipe: disc-edema."),
+        typer.Option(
+            "--from",
+            metavar="MODEL",
+            help="Fine-tune this. Default without --arch or --recipe: disc-edema.",
+        ),
     ] = None,
-    pretrained: Annotated[bool, typer.Option("--pretrained", help="Download ImageNet weights to start from.")] = False,
+    pretrained: Annotated[
+        bool, typer.Option("--pretrained", help="Download ImageNet weights to start from.")
+    ] = False,
     weights: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Start mod-net from a ResNet in this safetensors file.")
+        str | None,
+        typer.Option(metavar="FILE", help="Start mod-net from a ResNet in this safetensors file."),
     ] = None,
-    whole_image: Annotated[bool, typer.Option("--whole-image", help="Classify whole pictures, not discs.")] = False,
-    size: Annotated[int | None, typer.Option(metavar="PX", help="The input's side, a multiple of 32.")] = None,
+    whole_image: Annotated[
+        bool, typer.Option("--whole-image", help="Classify whole pictures, not discs.")
+    ] = False,
+    size: Annotated[
+        int | None, typer.Option(metavar="PX", help="The input's side, a multiple of 32.")
+    ] = None,
     epochs: Annotated[int | None, typer.Option(metavar="N")] = None,
-    folds: Annotated[int | None, typer.Option(metavar="K", min=2, help="Also cross-validate in K folds.")] = None,
-    devices: Annotated[int | None, typer.Option(metavar="N", help="GPUs or CPU processes. Default: every GPU.")] = None,
+    folds: Annotated[
+        int | None, typer.Option(metavar="K", min=2, help="Also cross-validate in K folds.")
+    ] = None,
+    devices: Annotated[
+        int | None, typer.Option(metavar="N", help="GPUs or CPU processes. Default: every GPU.")
+    ] = None,
     seed: Annotated[int | None, typer.Option(metavar="N")] = None,
 ) -> None:
     """Train a model. Run the same command again to resume after an interruption."""

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from oculi.core.case import Case
 from oculi.datasets.layouts.gamma import read_gamma
 from oculi.datasets.layouts.octa500 import read_octa500
 from oculi.datasets.layouts.search import list_folders
-from oculi.datasets.manifest import Case
 
 
 def read_layout(folder: Path, *, unlabelled: bool = False) -> list[Case] | None:

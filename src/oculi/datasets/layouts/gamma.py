@@ -3,12 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 
+from oculi.core.case import Case
+from oculi.core.errors import OculiError
 from oculi.datasets.layouts.search import numbered, read_labels
-from oculi.datasets.manifest import Case
-from oculi.errors import OculiError
 
 GRADES = ("non", "early", "mid_advanced")
-SPLITS = {"train": "train", "training": "train", "validation": "val", "test": "test", "testing": "test"}
+SPLITS = {
+    "train": "train",
+    "training": "train",
+    "validation": "val",
+    "test": "test",
+    "testing": "test",
+}
 
 
 def read_gamma(folders: list[Path]) -> list[Case]:
@@ -23,7 +29,15 @@ def read_gamma(folders: list[Path]) -> list[Case]:
                 raise OculiError(f"{folder} has no row in the sheet of grades in {part}.")
             label = _grade(rows[number], folder) if rows else None
             image, volume = folder / f"{folder.name}.jpg", folder / folder.name
-            cases.append(Case(image=image, volume=volume, label=label, split=split, columns={"id": folder.name}))
+            cases.append(
+                Case(
+                    image=image,
+                    volume=volume,
+                    label=label,
+                    split=split,
+                    columns={"id": folder.name},
+                )
+            )
     if len({case.split for case in cases if case.label}) > 1:
         return cases
     return [replace(case, split=None) for case in cases]
@@ -32,5 +46,7 @@ def read_gamma(folders: list[Path]) -> list[Case]:
 def _grade(row: dict[str, str], folder: Path) -> str:
     marked = [grade for grade in GRADES if row[grade] in ("1", "1.0")]
     if len(marked) != 1:
-        raise OculiError(f"{folder}: its row must have a 1 under exactly one of {', '.join(GRADES)}.")
+        raise OculiError(
+            f"{folder}: its row must have a 1 under exactly one of {', '.join(GRADES)}."
+        )
     return marked[0]

@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from oculi.core.case import Case
+from oculi.core.errors import OculiError
 from oculi.datasets.layouts.search import numbered, read_labels
-from oculi.datasets.manifest import Case
-from oculi.errors import OculiError
 
 _FIELD = re.compile(r"octa[_-]?([36])mm?(?![a-z])", re.IGNORECASE)
 
@@ -25,7 +25,9 @@ def read_octa500(folders: list[Path]) -> list[Case]:
     cases = []
     for number, (volume, field) in sorted(volumes.items()):
         if rows and number not in rows:
-            raise OculiError(f"{volume} has no row in 'Text labels.xlsx'. Unpack the labels of the {field} mm scans.")
+            raise OculiError(
+                f"{volume} has no row in 'Text labels.xlsx'. Unpack the labels of the {field} mm scans."
+            )
         row = rows.get(number, {})
         cases.append(
             Case(

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
 
-from oculi.datasets.sheets import read_sheets
-from oculi.errors import OculiError
+from oculi.core.errors import OculiError
+from oculi.io.sheets import read_sheets
 
 DEEPEST, MOST_FOLDERS, MOST_ENTRIES = 4, 400, 200
 
@@ -25,14 +25,20 @@ def list_folders(root: Path) -> list[Path]:
         except OSError:
             continue
         if depth < DEEPEST:
-            named = (name for name in sorted(names) if not name.isdecimal() and not name.startswith((".", "__")))
+            named = (
+                name
+                for name in sorted(names)
+                if not name.isdecimal() and not name.startswith((".", "__"))
+            )
             waiting.extend((folder / name, depth + 1) for name in named)
     return found
 
 
 def numbered(folder: Path) -> dict[int, Path]:
     """The files and folders here that are named by a number."""
-    return dict(sorted((int(path.stem), path) for path in folder.iterdir() if path.stem.isdecimal()))
+    return dict(
+        sorted((int(path.stem), path) for path in folder.iterdir() if path.stem.isdecimal())
+    )
 
 
 def read_labels(folders: Iterable[Path], columns: tuple[str, ...]) -> dict[int, dict[str, str]]:
@@ -50,4 +56,7 @@ def read_labels(folders: Iterable[Path], columns: tuple[str, ...]) -> dict[int, 
 def _rows(path: Path, columns: tuple[str, ...]) -> Iterator[tuple[int, dict[str, str]]]:
     for sheet in read_sheets(path, set(columns).issubset):
         for line, cells in sheet.rows:
-            yield line, {name: cell for name, cell in zip(sheet.headings, cells, strict=True) if name}
+            yield (
+                line,
+                {name: cell for name, cell in zip(sheet.headings, cells, strict=True) if name},
+            )

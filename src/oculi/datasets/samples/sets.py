@@ -9,10 +9,11 @@ import pydicom
 from PIL import Image
 from pydicom import uid
 
-from oculi.datasets.manifest import Case, write_manifest
+from oculi.core.case import Case
+from oculi.core.errors import OculiError
+from oculi.datasets.manifest import write_manifest
 from oculi.datasets.samples.fundus import LOOKS, draw_fundus
 from oculi.datasets.samples.volume import draw_volume
-from oculi.errors import OculiError
 
 PATIENTS = 48
 PAIRS = 160
@@ -31,7 +32,9 @@ photograph.dcm         One picture as DICOM, to send to `oculi listen`.
 def write_samples(folder: Path) -> None:
     names = ("README.txt", "fundus", "paired", "photograph.dcm")
     if taken := [name for name in names if (folder / name).exists()]:
-        raise OculiError(f"{folder / taken[0]} exists, and nothing is written over. Choose another folder.")
+        raise OculiError(
+            f"{folder / taken[0]} exists, and nothing is written over. Choose another folder."
+        )
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "README.txt").write_text(README)
     write_fundus_set(folder / "fundus")
@@ -45,7 +48,21 @@ def write_fundus_set(folder: Path, patients: int = PATIENTS) -> None:
     book = openpyxl.Workbook()
     sheet = book.worksheets[0]
     sheet.title = "Synthetic"
-    sheet.append(["image", "label", "patient", "eye", "site", "sex", "cx", "cy", "width", "height", "synthetic"])
+    sheet.append(
+        [
+            "image",
+            "label",
+            "patient",
+            "eye",
+            "site",
+            "sex",
+            "cx",
+            "cy",
+            "width",
+            "height",
+            "synthetic",
+        ]
+    )
     for number in range(patients):
         patient, label = f"S{number + 1:03}", labels[number % 3]
         site, sex = ("north", "south")[number // 3 % 2], "FM"[number // 6 % 2]
@@ -67,10 +84,15 @@ def write_paired_set(folder: Path, pairs: int = PAIRS) -> None:
     for number in range(pairs):
         patient, has_spot, has_fluid = f"P{number + 1:03}", bool(number & 1), bool(number & 2)
         image, volume = folder / "images" / f"{patient}.jpg", folder / "volumes" / f"{patient}.npy"
-        pixels, _ = draw_fundus(random, LOOKS["no_swelling"], size=160, is_right=True, spot=has_spot)
+        pixels, _ = draw_fundus(
+            random, LOOKS["no_swelling"], size=160, is_right=True, spot=has_spot
+        )
         Image.fromarray(pixels).save(image, quality=92)
         np.save(volume, draw_volume(random, has_fluid=has_fluid))
-        label, split = "agree" if has_spot == has_fluid else "differ", _PAIR_SPLITS[number // 4 % len(_PAIR_SPLITS)]
+        label, split = (
+            "agree" if has_spot == has_fluid else "differ",
+            _PAIR_SPLITS[number // 4 % len(_PAIR_SPLITS)],
+        )
         columns = {"spot": str(int(has_spot)), "fluid": str(int(has_fluid)), "synthetic": "yes"}
         cases.append(Case(image, volume, label, patient, eye="OD", split=split, columns=columns))
     write_manifest(cases, folder / "manifest.csv")
@@ -84,9 +106,7 @@ def _write_dicom(path: Path) -> None:
     dataset.SOPClassUID = uid.SecondaryCaptureImageStorage
     for keyword in ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID"):
         setattr(dataset, keyword, uid.generate_uid(entropy_srcs=["oculi sample", keyword]))
-    unknown = (
-        "PatientBirthDate PatientSex StudyDate StudyTime ReferringPhysicianName AccessionNumber PatientOrientation"
-    )
+    unknown = "PatientBirthDate PatientSex StudyDate StudyTime ReferringPhysicianName AccessionNumber PatientOrientation"
     for keyword in unknown.split():
         setattr(dataset, keyword, "")
     dataset.PatientName, dataset.PatientID, dataset.StudyID = "Synthetic^Sample", "SYNTHETIC", "1"

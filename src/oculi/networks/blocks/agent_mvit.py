@@ -20,7 +20,9 @@ def unfold(features: Tensor, patch: int) -> Tensor:
 def fold(tokens: Tensor, patch: int, size: int) -> Tensor:
     grid, channels = size // patch, tokens.shape[-1]
     patches = tokens.reshape(-1, patch, patch, grid, grid, channels).permute(0, 3, 1, 4, 2, 5)
-    return patches.reshape(-1, size, size, channels).permute(0, 3, 1, 2)  # (batch, channels, size, size)
+    return patches.reshape(-1, size, size, channels).permute(
+        0, 3, 1, 2
+    )  # (batch, channels, size, size)
 
 
 class TransformerLayer(nn.Module):
@@ -50,7 +52,11 @@ class AgentMViT(nn.Module):
         grid = size // self.patch
 
         def attention() -> nn.Module:
-            return AgentAttention(width, heads=HEADS, grid=grid) if agents else SoftmaxAttention(width, heads=HEADS)
+            return (
+                AgentAttention(width, heads=HEADS, grid=grid)
+                if agents
+                else SoftmaxAttention(width, heads=HEADS)
+            )
 
         self.local = nn.Sequential(
             ConvNorm(channels, channels, kernel=3, groups=channels, activation=nn.SiLU),

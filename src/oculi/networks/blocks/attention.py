@@ -24,7 +24,9 @@ class SoftmaxAttention(nn.Module):
         return self.join(scores.softmax(-1) @ self.split(value))
 
     def split(self, tokens: Tensor) -> Tensor:
-        return tokens.unflatten(-1, (self.heads, -1)).transpose(1, 2)  # (batch, heads, tokens, depth)
+        return tokens.unflatten(-1, (self.heads, -1)).transpose(
+            1, 2
+        )  # (batch, heads, tokens, depth)
 
     def join(self, heads: Tensor) -> Tensor:
         return heads.transpose(1, 2).flatten(2)  # (batch, tokens, width)
@@ -38,7 +40,9 @@ class AgentAttention(SoftmaxAttention):
         self.grid = grid
         # Adaptive average pooling as a matrix, which exports at any grid size.
         one_hot = torch.eye(grid**2).unflatten(1, (grid, grid))
-        pooling = functional.adaptive_avg_pool2d(one_hot, min(agent_grid, grid)).flatten(1).T.contiguous()
+        pooling = (
+            functional.adaptive_avg_pool2d(one_hot, min(agent_grid, grid)).flatten(1).T.contiguous()
+        )
         self.pooling: Tensor
         self.register_buffer("pooling", pooling, persistent=False)  # (agents, tokens)
         agents, tokens = pooling.shape
@@ -50,5 +54,7 @@ class AgentAttention(SoftmaxAttention):
         agents = self.split(self.pooling @ query * self.scale)  # (batch, heads, agents, depth)
         gathered = (agents @ self.split(key).mT + self.gather_bias).softmax(-1) @ self.split(value)
         broadcast = (self.split(query) @ agents.mT + self.broadcast_bias).softmax(-1) @ gathered
-        value_map = value.unflatten(1, (self.grid, self.grid)).permute(0, 3, 1, 2)  # (batch, width, g, g)
+        value_map = value.unflatten(1, (self.grid, self.grid)).permute(
+            0, 3, 1, 2
+        )  # (batch, width, g, g)
         return self.join(broadcast) + self.depthwise(value_map).flatten(2).mT

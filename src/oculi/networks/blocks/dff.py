@@ -18,7 +18,9 @@ class MultiScale(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         groups = math.gcd(inputs, outputs, 16)
-        self.scales = nn.ModuleList(ConvNorm(inputs, outputs, kernel=kernel, groups=groups) for kernel in (1, 3, 5))
+        self.scales = nn.ModuleList(
+            ConvNorm(inputs, outputs, kernel=kernel, groups=groups) for kernel in (1, 3, 5)
+        )
         self.whole = ConvNorm(inputs, outputs)
 
     def forward(self, features: Tensor) -> Tensor:

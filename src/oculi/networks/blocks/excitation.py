@@ -15,7 +15,9 @@ class SpatialChannelExcitation(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         pooled = features.mean((2, 3), keepdim=True)
-        by_channel = functional.hardsigmoid(self.excite(functional.silu(self.squeeze(pooled))))  # (b, c, 1, 1)
+        by_channel = functional.hardsigmoid(
+            self.excite(functional.silu(self.squeeze(pooled)))
+        )  # (b, c, 1, 1)
         by_position = functional.hardsigmoid(self.spatial(features))  # (b, 1, h, w)
         return features * (by_channel + by_position)
 

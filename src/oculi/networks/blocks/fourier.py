@@ -17,8 +17,15 @@ def _matrices(height: int, width: int) -> tuple[NDArray[np.float64], ...]:
     bins = np.eye(width // 2 + 1)
     back = np.fft.irfft(np.vstack([bins, 1j * bins]), width, norm="ortho")
     column = np.fft.fft(np.eye(height), norm="ortho")
-    real, imaginary = np.stack([column.real, -column.imag], -1), np.stack([column.imag, column.real], -1)
-    return np.hstack([row.real, row.imag]), np.vstack([real, imaginary]).reshape(2 * height, 2 * height), back
+    real, imaginary = (
+        np.stack([column.real, -column.imag], -1),
+        np.stack([column.imag, column.real], -1),
+    )
+    return (
+        np.hstack([row.real, row.imag]),
+        np.vstack([real, imaginary]).reshape(2 * height, 2 * height),
+        back,
+    )
 
 
 class SpectralTransform(nn.Module):
@@ -35,7 +42,9 @@ class SpectralTransform(nn.Module):
         batch, channels, height, width = features.shape
         row, column, back = (features.new_tensor(matrix) for matrix in _matrices(height, width))
         spectrum = column @ (features @ row).reshape(batch, channels, 2 * height, -1)
-        spectrum = self.mix(spectrum.reshape(batch, 2 * channels, height, -1))  # each channel's real, imaginary part
+        spectrum = self.mix(
+            spectrum.reshape(batch, 2 * channels, height, -1)
+        )  # each channel's real, imaginary part
         rows = column.T @ spectrum.reshape(batch, channels, 2 * height, -1)
         return rows.reshape(batch, channels, height, -1) @ back
 

@@ -10,13 +10,26 @@ class InvertedResidual(nn.Module):
     """Expand, filter depthwise, attend if `attention`, project, and add the input where shapes allow."""
 
     def __init__(
-        self, inputs: int, outputs: int, *, stride: int, expansion: int, activation: type[nn.Module], attention: bool
+        self,
+        inputs: int,
+        outputs: int,
+        *,
+        stride: int,
+        expansion: int,
+        activation: type[nn.Module],
+        attention: bool,
     ) -> None:
         super().__init__()
         hidden = inputs * expansion
-        self.expand = ConvNorm(inputs, hidden, activation=activation) if expansion > 1 else nn.Identity()
-        self.depthwise = ConvNorm(hidden, hidden, kernel=3, stride=stride, groups=hidden, activation=activation)
-        self.attention = SpatialChannelExcitation(hidden, reduction=6) if attention else nn.Identity()
+        self.expand = (
+            ConvNorm(inputs, hidden, activation=activation) if expansion > 1 else nn.Identity()
+        )
+        self.depthwise = ConvNorm(
+            hidden, hidden, kernel=3, stride=stride, groups=hidden, activation=activation
+        )
+        self.attention = (
+            SpatialChannelExcitation(hidden, reduction=6) if attention else nn.Identity()
+        )
         self.project = ConvNorm(hidden, outputs)
         self.has_shortcut = stride == 1 and inputs == outputs
 

@@ -31,7 +31,10 @@ class SeparableStem(nn.Sequential):
         count = self.depthwise.out_channels
         if colour:
             factors = [_factor(weight[:, channel], count // 3) for channel in range(3)]
-            mixes, filters = torch.cat([mix for mix, _ in factors], dim=1), torch.cat([basis for _, basis in factors])
+            mixes, filters = (
+                torch.cat([mix for mix, _ in factors], dim=1),
+                torch.cat([basis for _, basis in factors]),
+            )
         else:
             mixes, filters = _factor(weight.sum(1), BASIS)
             turns = torch.arange(count) % BASIS

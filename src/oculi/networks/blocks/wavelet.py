@@ -4,7 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-HAAR = 0.5 * torch.tensor([[[1, 1], [1, 1]], [[1, 1], [-1, -1]], [[1, -1], [1, -1]], [[1, -1], [-1, 1]]])
+HAAR = 0.5 * torch.tensor(
+    [[[1, 1], [1, 1]], [[1, 1], [-1, -1]], [[1, -1], [1, -1]], [[1, -1], [-1, 1]]]
+)
 """Equation 1: the LL, LH, HL and HH filters."""
 
 
@@ -38,7 +40,9 @@ class WaveletConvolution(nn.Module):
         return self.base(features) + self._reconstruct(features, level=0)  # equations 5 and 7
 
     def filter_bands(self, low: Tensor, level: int) -> Tensor:
-        return inverse_haar_transform(self.band_filters[level](haar_transform(low)))  # equations 3, 4 and 6
+        return inverse_haar_transform(
+            self.band_filters[level](haar_transform(low))
+        )  # equations 3, 4 and 6
 
     def _reconstruct(self, low: Tensor, level: int) -> Tensor:
         result = self.filter_bands(low, level)

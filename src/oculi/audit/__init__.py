@@ -1,0 +1,1 @@
+"""What would make a score on a data set misleading."""

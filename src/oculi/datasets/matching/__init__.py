@@ -1,0 +1,1 @@
+"""Which pictures of a data set show the same eye."""

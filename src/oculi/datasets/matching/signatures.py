@@ -1,0 +1,72 @@
+"""One look at each picture, which keeps all that the audit needs and none of the pixels."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from oculi.core.arrays import Floats
+from oculi.core.disc import Disc
+from oculi.core.errors import OculiError
+from oculi.core.geometry import Square
+from oculi.core.parallel import map_in_order
+from oculi.models.folder import DEFAULT_MODEL, open_model
+from oculi.models.preprocessing import field_mask
+from oculi.pipeline.locator import Locator
+from oculi.pipeline.prepare import Preparer
+from oculi.pipeline.request import Request
+from oculi.pipeline.vessels import Vessels, trace_vessels
+
+MAX_PICTURES = 100_000
+"""Each takes about 100 kB of memory."""
+
+
+@dataclass(frozen=True)
+class Look:
+    digest: bytes
+    """Of the decoded pixels, so a copy with other metadata has the same."""
+    width: int
+    height: int
+    colours: Floats
+    """Quantiles of each channel inside the camera's field, which say nothing of shape."""
+    disc: Disc | None
+    ungradable: str | None
+    """Why `oculi predict` would not grade it."""
+    vessels: Vessels
+
+
+def survey(paths: Sequence[Path]) -> Iterator[Look | str]:
+    """For each path, in order, its look or why it cannot be read."""
+    if len(paths) > MAX_PICTURES:
+        raise OculiError(
+            f"{len(paths):,} pictures are past the limit of {MAX_PICTURES:,} for matching eyes. "
+            "Audit a part at a time, and give every row a patient to train on them all."
+        )
+    model = open_model(DEFAULT_MODEL)
+    preparer = Preparer(model.spec.preprocessing, Locator(model.open_locator()), model.spec.quality)
+    return map_in_order(lambda path: _look(path, preparer), paths)
+
+
+def _look(path: Path, preparer: Preparer) -> Look | str:
+    [prepared] = preparer.prepare([Request.of(path)])
+    if prepared.error is not None:
+        return prepared.error
+    view = prepared.views[0]
+    field = view.camera_field
+    assert field
+    photograph = field.photograph
+    small = Square.covering(field.pixels).cut(field.pixels, 64)
+    lit = small[field_mask(small) > 0]
+    return Look(
+        digest=hashlib.sha256(photograph.pixels.tobytes()).digest(),
+        width=photograph.width,
+        height=photograph.height,
+        colours=np.quantile(
+            lit if len(lit) else small[0], (0.05, 0.25, 0.5, 0.75, 0.95), axis=0
+        ).ravel(),
+        disc=view.disc,
+        ungradable=view.refusal,
+        vessels=trace_vessels(field, view.disc and field.to_field(view.disc)),
+    )

@@ -1,6 +1,0 @@
-"""OCT volumes in any format to B-scans, decoding only those that are asked for."""
-
-from oculi.images.volumes.formats import is_volume
-from oculi.images.volumes.volume import Volume, read_volume, spread
-
-__all__ = ["Volume", "is_volume", "read_volume", "spread"]

@@ -1,0 +1,1 @@
+"""A model as a folder of data: its specification, its migrations and its runtime."""

@@ -1,0 +1,120 @@
+"""All that is particular to one model: the content of its `model.json`."""
+
+import json
+from typing import Any, Literal, Self
+
+import numpy as np
+from pydantic import Field, PositiveFloat, model_validator
+
+from oculi.core.arrays import Floats
+from oculi.models.policy import Policy, check_classes
+from oculi.models.preprocessing import Preprocessing
+from oculi.models.schema import Strict
+
+FORMAT_VERSION = 2
+GRAPH = "model.onnx"
+
+
+class Calibration(Strict):
+    """How a network's logits become probabilities."""
+
+    temperature: PositiveFloat = 1.0
+    """Logits are divided by this."""
+    odds: dict[str, PositiveFloat] = {}
+    """These classes share their total chance by these weights."""
+    min_familiarity: float = -1.0
+    """A case that is less like the training set than this goes to review."""
+
+    def apply(self, logits: Floats, classes: list[str]) -> Floats:
+        """Logits to probabilities, both (classes,).
+
+        >>> Calibration(temperature=2).apply(np.log([9, 1]), ["a", "b"]).round(2).tolist()
+        [0.75, 0.25]
+        """
+        scaled = logits.astype(np.float64) / self.temperature
+        named = [index for index, name in enumerate(classes) if name in self.odds]
+        if named:
+            total = np.logaddexp.reduce(scaled[named])
+            weighted = scaled[named] + np.log([self.odds[classes[index]] for index in named])
+            scaled[named] = weighted - np.logaddexp.reduce(weighted) + total
+        return np.exp(scaled - np.logaddexp.reduce(scaled))
+
+
+class Limits(Strict):
+    """Bounds on the measures of `pipeline.quality.Quality`. All are floors, except for `glare`."""
+
+    visible: float
+    brightness: float
+    glare: float
+    sharpness: float
+    contrast: float
+
+
+class QualityLimits(Strict):
+    """Haze and blur mimic swelling and also hide it.
+
+    Each limit of `doubt` is near the 5th percentile of gradable training photographs, and each of
+    `refuse` lies below nearly all of them.
+    """
+
+    refuse: Limits = Limits(visible=0.75, brightness=25, glare=0.4, sharpness=0.46, contrast=0.012)
+    doubt: Limits = Limits(visible=0.95, brightness=45, glare=0.2, sharpness=0.6, contrast=0.037)
+    least_detail: float = 0.7
+    """A disc with less is doubted and never refused, since bad swelling also hides vessels."""
+
+
+class LocatorUsed(Strict):
+    """The locator that cut a classifier's training crops."""
+
+    name: str
+    graph: str
+    """The SHA-256 of its graph."""
+
+
+class DataCredit(Strict):
+    name: str
+    cases: int
+    credit: str = ""
+    terms: str = ""
+
+
+class ModelSpec(Strict):
+    """A model's classes, rules and preprocessing. It cannot be built with a rule for no class.
+
+    >>> import oculi
+    >>> oculi.load().spec.policy.harmless
+    ['no_swelling']
+    """
+
+    format_version: int = FORMAT_VERSION
+    name: str
+    summary: str = ""
+    task: Literal["classification", "disc-location"]
+    architecture: str
+    options: dict[str, Any] = {}
+    parameters: int = 0
+    classes: list[str] = []
+    preprocessing: Preprocessing
+    locator: LocatorUsed | None = None
+    quality: QualityLimits = Field(default_factory=QualityLimits)
+    calibration: Calibration = Field(default_factory=Calibration)
+    threshold: float = Field(default=0.95, ge=0, le=1)
+    policy: Policy = Field(default_factory=Policy)
+    data: list[DataCredit] = []
+    results: dict[str, Any] = {}
+    files: dict[str, str] = {}
+    """The SHA-256 of each file."""
+
+    @model_validator(mode="after")
+    def _rules_name_classes(self) -> Self:
+        self.policy.check(self.classes)
+        check_classes("odds", list(self.calibration.odds), self.classes)
+        return self
+
+    def fingerprint(self) -> str:
+        """Everything here that can change a record. The model's id is made from it."""
+        settings = self.model_dump(
+            include={"classes", "preprocessing", "quality", "calibration", "threshold", "policy"},
+            exclude_none=True,
+        )
+        return json.dumps([self.files.get(GRAPH), settings], sort_keys=True)

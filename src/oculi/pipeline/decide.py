@@ -1,0 +1,90 @@
+"""The last stage: from the network's outputs to a finding for each eye, and a record for the case."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from oculi.core.record import Finding, Record, Status
+from oculi.core.triage import Triage
+from oculi.models.runtime import Tensors
+from oculi.models.spec import ModelSpec
+from oculi.pipeline.views import Prepared, View
+
+LOW_CONFIDENCE = "Low diagnostic confidence: clinical review recommended"
+UNFAMILIAR = "Unlike the pictures this model learnt from: clinical review recommended"
+
+
+@dataclass(frozen=True)
+class Decider:
+    """Applies a model's calibration and policy. No other code makes a finding or a record."""
+
+    spec: ModelSpec
+    threshold: float
+    model_id: str
+
+    def finding(self, view: View, outputs: Tensors | None) -> Finding:
+        """The answer for one eye. A view that was refused has no outputs."""
+        place: dict[str, Any] = {
+            "disc": view.disc and view.disc.rounded(),
+            "frame": view.camera_field.photograph.frame if view.camera_field else 0,
+        }
+        if outputs is None:
+            return Finding(status="ungradable", reason=view.refusal, triage=Triage.RETAKE, **place)
+
+        classes = self.spec.classes
+        chances = self.spec.calibration.apply(outputs["logits"], classes).round(6)
+        label = classes[chances.argmax()]
+        confidence = float(chances.max())
+        reasons = self._reasons_for_review(label, confidence, view, outputs)
+        status: Status = "review" if reasons else "ok"
+        return Finding(
+            status=status,
+            label=label,
+            confidence=confidence,
+            probabilities=dict(zip(classes, chances.tolist(), strict=True)),
+            reason=". ".join(reasons) or None,
+            triage=self.spec.policy.triage(status, label),
+            **place,
+        )
+
+    def most_urgent(self, findings: list[Finding]) -> int:
+        """The position of the finding that fills the record."""
+        return findings.index(min(findings, key=self.spec.policy.urgency))
+
+    def record(self, case: Prepared, findings: list[Finding]) -> Record:
+        """`findings` has one for each of the case's views."""
+        if case.error is not None:
+            failure = Finding(status="error", reason=case.error, triage=Triage.RETAKE)
+            return self._fill(case, failure)
+        chosen = self.most_urgent(findings)
+        finding = findings[chosen]
+        others = findings[:chosen] + findings[chosen + 1 :]
+        if others and finding.reason:
+            several = f"The file shows {len(findings)} eyes, and this is the most urgent"
+            finding = replace(finding, reason=f"{finding.reason}. {several}")
+        disc_source = "user" if case.views[chosen].is_disc_given else "locator"
+        return self._fill(
+            case, finding, other_discs=others, disc_source=finding.disc and disc_source
+        )
+
+    def _reasons_for_review(
+        self, label: str, confidence: float, view: View, outputs: Tensors
+    ) -> list[str]:
+        reasons = list(view.doubts)
+        if label in self.spec.policy.always_review:
+            reasons.insert(0, self.spec.policy.always_review[label])
+        if not confidence >= self.threshold:  # also true if the network gave no number
+            reasons.append(LOW_CONFIDENCE)
+        elif outputs["familiarity"] < self.spec.calibration.min_familiarity:
+            reasons.append(UNFAMILIAR)
+        return reasons
+
+    def _fill(self, case: Prepared, finding: Finding, **more: Any) -> Record:
+        return Record(
+            **vars(finding),
+            **vars(case.identity),
+            input=case.request.name,
+            volume=case.request.volume_name,
+            model=self.model_id,
+            advice=self.spec.policy.advise(finding.triage),
+            **more,
+        )

@@ -1,0 +1,183 @@
+"""The one predictor behind every interface: prepare, run, decide."""
+
+import datetime
+import hashlib
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from oculi.core.arrays import Floats
+from oculi.core.case import Case
+from oculi.core.disc import Disc
+from oculi.core.errors import OculiError
+from oculi.core.geometry import Square
+from oculi.core.parallel import map_in_order
+from oculi.core.record import Record
+from oculi.io.photograph import Photograph, Source
+from oculi.models.folder import DEFAULT_MODEL, ModelFolder, open_model
+from oculi.models.runtime import Tensors
+from oculi.pipeline.classifier import Classifier
+from oculi.pipeline.decide import Decider
+from oculi.pipeline.explanation import ScanEvidence, image_heat, scan_evidence
+from oculi.pipeline.locator import Locator
+from oculi.pipeline.prepare import Preparer, failed
+from oculi.pipeline.request import Request
+from oculi.pipeline.views import Prepared
+
+Input = Source | Case | Request
+"""A photograph alone, a manifest's case, or a request that an interface built."""
+
+
+@dataclass(frozen=True)
+class Examination:
+    """A record, with what is needed to draw the eye that fills it."""
+
+    record: Record
+    photograph: Photograph | None = None
+    region: Square | None = None
+    """What the classifier saw, in full-size pixels."""
+    heat: Floats | None = None
+    """Where `region` speaks for the label, from 0 to 1. All 0 if no place does."""
+    scans: ScanEvidence | None = None
+
+
+class Predictor:
+    """Grades cases with one model. Make one with `oculi.load`. Threads may share it."""
+
+    def __init__(
+        self, model: ModelFolder, locator: ModelFolder, *, threshold: float | None = None
+    ) -> None:
+        if model.spec.task != "classification" or locator.spec.task != "disc-location":
+            raise OculiError(
+                f"Expected a classifier and a disc locator, not {model.path} and {locator.path}."
+            )
+        self.model = model
+        self.locator = locator
+        self.spec = model.spec
+        self.threshold = model.spec.threshold if threshold is None else threshold
+        if not 0 <= self.threshold <= 1:
+            raise OculiError(f"The threshold is a probability from 0 to 1, not {threshold}.")
+        fingerprint = model.spec.fingerprint() + locator.spec.fingerprint()
+        self.model_id = f"{model.spec.name}@{hashlib.sha256(fingerprint.encode()).hexdigest()[:8]}"
+
+        with ThreadPoolExecutor(1) as pool:
+            loading = pool.submit(Locator, locator)
+            self._classifier = Classifier(model)
+        self.preparer = Preparer(self.spec.preprocessing, loading.result(), self.spec.quality)
+        self._decider = Decider(self.spec, self.threshold, self.model_id)
+
+    @property
+    def takes_volume(self) -> bool:
+        return self.spec.preprocessing.volume is not None
+
+    def predict(
+        self,
+        source: Source | None = None,
+        *,
+        volume: Source | None = None,
+        disc: Disc | None = None,
+        name: str | None = None,
+        patient: str | None = None,
+        eye: str | None = None,
+        date: str | datetime.date | None = None,
+    ) -> Record:
+        """Answer for one case. A bad picture gives a record, not an exception.
+
+        Args:
+            source: The photograph, as a path, a file's bytes or an RGB array.
+            volume: The same eye's OCT volume, for a model that takes one. It may also be a folder
+                of B-scans, or an array of (B-scan, depth, width).
+            disc: A box to use instead of the locator's.
+            name: The record's `input`, if not the path.
+            patient: The patient's id. If a file states another, the record is an `error`.
+            eye: `OD` or `OS`, or words such as `right`. It is checked likewise.
+            date: The day of the photograph, year first. It is checked likewise.
+
+        >>> from oculi.example import PHOTOGRAPH
+        >>> load().predict(PHOTOGRAPH, eye="left").label
+        'no_swelling'
+        """
+        request = Request.typed(
+            source, volume=volume, disc=disc, name=name, patient=patient, eye=eye, date=date
+        )
+        return self.examine(request, explain=False).record
+
+    def predict_many(self, inputs: Iterable[Input]) -> Iterator[Record]:
+        """One record for each input, in order, using every core.
+
+        >>> from oculi.example import PHOTOGRAPH
+        >>> [record.status for record in load().predict_many([PHOTOGRAPH, b"not a picture"])]
+        ['ok', 'error']
+        """
+        return map_in_order(lambda item: self.examine(item, explain=False).record, inputs)
+
+    def examine(self, item: Input, *, explain: bool = True) -> Examination:
+        """Answer for one input, and keep its pixels. `explain` adds the heat maps.
+
+        >>> from oculi.example import PHOTOGRAPH
+        >>> float(load().examine(PHOTOGRAPH).heat.max())
+        1.0
+        """
+        [examination] = self.examine_batch([item], explain=explain)
+        return examination
+
+    def examine_batch(self, items: Sequence[Input], *, explain: bool = True) -> list[Examination]:
+        """As `examine`, with each network run once on all the inputs, which are all in memory."""
+        cases = self.preparer.prepare([Request.of(item) for item in items])
+        gradable = [view for case in cases for view in case.views if view.refusal is None]
+        outputs = iter(self._classifier.run(gradable))
+        return [
+            self._conclude(
+                case, [None if view.refusal else next(outputs) for view in case.views], explain
+            )
+            for case in cases
+        ]
+
+    def fail(self, item: Input, reason: str) -> Record:
+        """The `error` record for an input that something other than its content kept unread."""
+        request = Request.of(item)
+        return self._decider.record(failed(request, reason, dict(request.stated)), [])
+
+    def _conclude(
+        self, case: Prepared, outputs: list[Tensors | None], explain: bool
+    ) -> Examination:
+        findings = list(map(self._decider.finding, case.views, outputs))
+        record = self._decider.record(case, findings)
+        if not findings:
+            return Examination(record)
+        chosen = self._decider.most_urgent(findings)
+        view = case.views[chosen]
+        answer = outputs[chosen]
+        photograph = view.camera_field.photograph if view.camera_field else None
+        if answer is None or record.label is None:
+            return Examination(record, photograph)
+        if not explain:
+            return Examination(record, photograph, view.region)
+        heat = image_heat(self._classifier, view, answer, record.label)
+        scans = scan_evidence(self._classifier, view, answer, record.label)
+        return Examination(record, photograph, view.region, heat, scans)
+
+
+def load(
+    model: str | Path = DEFAULT_MODEL,
+    *,
+    locator: str | Path | None = None,
+    threshold: float | None = None,
+) -> Predictor:
+    """Load a model.
+
+    Args:
+        model: A bundled model's name, or a model folder. A locator given here serves the bundled
+            classifier.
+        locator: Another disc locator than the one that the model was trained with.
+        threshold: Answers less confident than this go to review. Default: the model's.
+
+    >>> load().spec.classes
+    ['no_swelling', 'edema', 'pseudopapilledema']
+    """
+    folder = open_model(model)
+    if folder.spec.task == "disc-location":
+        return Predictor(open_model(DEFAULT_MODEL), folder, threshold=threshold)
+    finder = folder.open_locator() if locator is None else open_model(locator)
+    return Predictor(folder, finder, threshold=threshold)

@@ -1,0 +1,1 @@
+"""From manifests to the samples that a network learns from."""

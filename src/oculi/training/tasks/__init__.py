@@ -1,0 +1,1 @@
+"""What can be learnt, each with its samples and its loss."""

@@ -1,0 +1,50 @@
+"""What the training loop needs to know about the thing being learnt."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from torch import Tensor, nn
+
+from oculi.models.spec import Calibration
+from oculi.training.data.sources import Row
+from oculi.training.data.store import Store
+from oculi.training.recipe import Recipe
+
+Sample = dict[str, Any]
+Batch = dict[str, Tensor]
+
+
+class Task(ABC):
+    """Samples, their loss, and the graph to export. It is sent to worker processes, so it holds no network."""
+
+    classes: list[str]
+    inputs: tuple[str, ...] = ("image",)
+    outputs: tuple[str, ...]
+    """The names of the exported graph's inputs and outputs."""
+
+    def __init__(self, recipe: Recipe, rows: list[Row], store: Store) -> None:
+        self.recipe, self.rows, self.store = recipe, rows, store
+        self.train = np.flatnonzero([row.case.split == "train" for row in rows])
+        self.val = np.flatnonzero([row.case.split == "val" for row in rows])
+        self.weights = np.array([rows[index].source.weight for index in self.train], float)
+        self.size = recipe.preprocessing.size
+
+    def draw(self, rng: Generator) -> int:
+        """The index of a training row."""
+        return int(rng.choice(self.train, p=self.weights / self.weights.sum()))
+
+    def feed(self, batch: Batch) -> list[Tensor]:
+        return [batch[name] for name in self.inputs]
+
+    @abstractmethod
+    def sample(self, index: int, rng: Generator, *, augment: bool) -> Sample: ...
+
+    @abstractmethod
+    def score(self, network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
+        """Each sample's loss, and whether it was answered correctly."""
+
+    @abstractmethod
+    def finish(self, network: nn.Module) -> tuple[nn.Module, Calibration]:
+        """Wrap the trained network as the graph that predicts one case."""
