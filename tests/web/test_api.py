@@ -16,7 +16,7 @@ from pdf_files import page_text
 from PIL import Image
 
 from oculi import Disc, OculiError
-from oculi.datasets.discovery import RESULTS_MARKER, find_pictures
+from oculi.io.discovery import RESULTS_MARKER, find_pictures
 from oculi.web.guard import check_exposure
 from oculi.web.intake import Limits
 from oculi.web.page import choose_pictures

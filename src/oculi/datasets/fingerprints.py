@@ -13,7 +13,7 @@ from oculi.core.case import Case
 from oculi.core.errors import OculiError, UnreadableError
 from oculi.core.geometry import resize
 from oculi.core.parallel import map_in_order
-from oculi.datasets.discovery import find_pictures
+from oculi.io.discovery import find_pictures
 from oculi.io.photograph import read_photograph
 from oculi.models.folder import ModelFolder
 from oculi.models.preprocessing import LOG_LEVELS, field_mask, local_mean

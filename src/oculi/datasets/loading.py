@@ -5,10 +5,10 @@ from pathlib import Path
 from oculi.core.case import Case
 from oculi.core.errors import OculiError
 from oculi.datasets.column_parsers import SPLIT_NAMES, bare, parse_label
-from oculi.datasets.discovery import MANIFEST_SUFFIXES, find_pictures, is_system_name
 from oculi.datasets.faults import find_faults
 from oculi.datasets.layouts import read_layout
 from oculi.datasets.manifest import NoHeadingsError, read_manifest
+from oculi.io.discovery import MANIFEST_SUFFIXES, find_pictures, is_system_name
 
 
 def load_cases(data: Path, *, need_labels: bool = True) -> list[Case]:

@@ -9,9 +9,9 @@ import numpy as np
 from oculi.core.case import Case
 from oculi.core.errors import OculiError
 from oculi.core.parallel import map_in_order
-from oculi.datasets.discovery import natural_key
 from oculi.datasets.fingerprints import Seen, take_fingerprint
 from oculi.evaluation.outcomes import Array
+from oculi.io.discovery import natural_key
 
 MOST_GROUPS = 500
 NOT_GIVEN = "(not given)"

@@ -12,7 +12,7 @@ from oculi.core.case import Case
 from oculi.core.errors import OculiError
 from oculi.core.parallel import map_in_order
 from oculi.core.record import Record
-from oculi.datasets.discovery import RESULTS_MARKER
+from oculi.io.discovery import RESULTS_MARKER
 from oculi.pipeline.predictor import Examination, Predictor
 from oculi.reports.overlay import draw_overlay, encode_jpeg
 from oculi.reports.summary import Entry, Summary

@@ -8,7 +8,7 @@ from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, Response
 
 from oculi import example
 from oculi.core.record import DISCLAIMER
-from oculi.datasets.discovery import NOTE_SUFFIXES, RESULTS_MARKER, is_system_name, natural_key
+from oculi.io.discovery import NOTE_SUFFIXES, RESULTS_MARKER, is_system_name, natural_key
 from oculi.pipeline.predictor import Predictor
 from oculi.reports.explanation import model_note
 from oculi.web.cards import csv_text, make_card

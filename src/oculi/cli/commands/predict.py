@@ -134,8 +134,9 @@ def _take_address(inputs: list[Path]) -> str:
 
 def _find(inputs: list[Path], volume: Path | None, *, paired: bool) -> Iterator["Case"]:
     from oculi.core.case import Case
-    from oculi.datasets.discovery import MANIFEST_SUFFIXES, find_cases
+    from oculi.datasets.discovery import find_cases
     from oculi.datasets.layouts import read_layout
+    from oculi.io.discovery import MANIFEST_SUFFIXES
 
     if volume is None:
         if not inputs:
