@@ -9,25 +9,34 @@ from oculi.pacs.source import identify, read_source
 from oculi.pipeline.predictor import Examination, Predictor
 
 
-def write_results(
-    source: Path, examination: Examination, predictor: Predictor, folder: Path
-) -> list[Path]:
-    """Write the PDF, the overlay and the structured report for the examination of `source`. Safe in threads.
+def result_files(source: Path, examination: Examination, predictor: Predictor) -> dict[str, bytes]:
+    """The PDF, the overlay and the structured report for `source`, by file name. Safe in threads.
 
-    Nothing is written for a file that is not DICOM, that lacks the UIDs to file under, or that is Oculi's own.
+    The names follow from the image, its patient and the answer. There are no files for a source
+    that is not DICOM, that lacks the UIDs to file under, or that is Oculi's own.
+
+    >>> import oculi
+    >>> from oculi.example import PHOTOGRAPH
+    >>> predictor = oculi.load()
+    >>> result_files(PHOTOGRAPH, predictor.examine(PHOTOGRAPH), predictor)  # a JPEG
+    {}
     """
     try:
         image = read_source(source)
     except UnreadableError:
-        return []
+        return {}
     if image.is_own_output:
-        return []
+        return {}
     results = Results(image, identify(source, image, examination), examination, predictor)
-    folder.mkdir(parents=True, exist_ok=True)
-    files = {
-        folder / f"{results.key[:24]}-{kind}.dcm": content
-        for kind, content in results.encode().items()
-    }
-    for path, content in files.items():
-        write_durably(path, content)
-    return list(files)
+    return {f"{results.key[:24]}-{kind}.dcm": file for kind, file in results.encode().items()}
+
+
+def write_results(
+    source: Path, examination: Examination, predictor: Predictor, folder: Path
+) -> list[Path]:
+    """Write `result_files` into a folder."""
+    files = result_files(source, examination, predictor)
+    for name, content in files.items():
+        folder.mkdir(parents=True, exist_ok=True)
+        write_durably(folder / name, content)
+    return [folder / name for name in files]
