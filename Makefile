@@ -1,13 +1,28 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint bench
+LOWEST ?= .venv/lowest
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+EVERY_CORE := --numprocesses logical --maxprocesses 8 --dist loadfile
+
+.PHONY: demo test test-lowest constraints lint bench
 
 demo: .venv/.core
 	$(BIN)/oculi predict src/oculi/example/retina.jpg --out demo-output
 
 test: .venv/.dev
-	$(BIN)/pytest
+	$(BIN)/pytest $(EVERY_CORE) $(ARGS)
+
+# The tests again, with each dependency at the lowest version that pyproject.toml allows.
+test-lowest: $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --upgrade --editable ".[dev]"
+	$(LOWEST)/bin/pytest $(EVERY_CORE) $(ARGS)
+
+# Pin what pyproject.toml has gained, for every platform. ARGS=--upgrade also renews the other pins.
+constraints: $(BIN)/uv
+	$(BIN)/uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-annotate --custom-compile-command "make constraints" --output-file constraints.txt $(ARGS)
 
 lint: .venv/.dev
 	$(BIN)/ruff check .
@@ -20,12 +35,15 @@ bench: .venv/.dev .venv/peers/.ready
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
-.venv/.core: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+$(BIN)/uv: | $(BIN)/pip
+	$(BIN)/pip install --quiet uv
+
+.venv/.core: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable .
 	touch $@
 
-.venv/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[dev]"
+.venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable ".[dev]"
 	touch $@
 
 # Ultralytics is AGPL, so it gets an environment of its own, which borrows torch from the main one.

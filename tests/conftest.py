@@ -3,6 +3,8 @@ import shutil
 from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+if "PYTEST_XDIST_WORKER" in os.environ:  # each core already has a worker, so torch gets one thread
+    os.environ["OMP_NUM_THREADS"] = "1"
 
 import numpy as np
 import pytest
