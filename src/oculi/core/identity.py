@@ -3,11 +3,12 @@
 import datetime
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import combinations
 
 from oculi.core.errors import UnreadableError
+from oculi.core.people import is_same_name, is_same_reference
 
 SIDES = {"OD": "right", "OS": "left"}
 
@@ -31,13 +32,19 @@ class Identity:
     """`OD` for the right eye, or `OS` for the left."""
     date: str | None = None
     """The day of the picture, as YYYY-MM-DD."""
+    name: str | None = field(default=None, repr=False, compare=False)
+    """The patient's name. `=` parts its spellings in several scripts, as in DICOM."""
+    born: str | None = field(default=None, repr=False, compare=False)
+    """The date of birth, as YYYY-MM-DD."""
+    reference: str | None = field(default=None, repr=False, compare=False)
+    """An id, a date of birth or both, as someone wrote them on a referral."""
 
     def __post_init__(self) -> None:
         if self.patient is not None and not self.patient.strip():
             raise ValueError("A patient's id is not blank")
         if self.eye is not None and self.eye not in SIDES:
             raise ValueError(f"An eye is OD or OS, not {self.eye!r}")
-        if self.date is not None and parse_date(self.date) != self.date:
+        if any(day is not None and parse_date(day) != day for day in (self.date, self.born)):
             raise ValueError("A date is written YYYY-MM-DD")
 
     @classmethod
@@ -47,6 +54,8 @@ class Identity:
         patient: str | None = None,
         eye: str | None = None,
         date: str | datetime.date | None = None,
+        name: str | None = None,
+        reference: str | None = None,
     ) -> "Identity":
         """From what a person typed. Raise UnreadableError for words that cannot be understood."""
         try:
@@ -57,7 +66,13 @@ class Identity:
             day = parse_date(str(date)) if date else None
         except ValueError as error:
             raise UnreadableError(f"The date {error}") from None
-        return cls(patient=tidy_id(patient or ""), eye=side, date=day)
+        return cls(
+            patient=tidy_id(patient or ""),
+            eye=side,
+            date=day,
+            name=tidy_id(name or ""),
+            reference=tidy_id(reference or ""),
+        )
 
 
 class ConflictError(UnreadableError):
@@ -72,7 +87,8 @@ class ConflictError(UnreadableError):
 def settle(sources: Mapping[str, Identity]) -> Identity:
     """Join what several sources state about one case, or raise ConflictError.
 
-    Each key names its source within a sentence.
+    Each key names its source within a sentence. Names that agree may differ in their spelling, and
+    the last source's is kept, so put a file after what was typed.
 
     >>> settle({"the manifest": Identity(eye="OD"), "the DICOM file": Identity(date="2027-01-04")})
     Identity(eye='OD', date='2027-01-04')
@@ -80,12 +96,19 @@ def settle(sources: Mapping[str, Identity]) -> Identity:
     patients = {source.patient for source in sources.values()} - {None}
     eyes = {source.eye for source in sources.values()} - {None}
     dates = {source.date for source in sources.values()} - {None}
-    agreed = Identity(patient=_only(patients), eye=_only(eyes), date=_only(dates))
-    if len(patients) > 1:
-        agreed = Identity()
-    for (name, first), (other_name, second) in combinations(sources.items(), 2):
-        if conflict := _describe_conflict(name, first, other_name, second):
-            raise ConflictError(conflict[0].upper() + conflict[1:], agreed)
+    agreed = Identity(
+        patient=_only(patients),
+        eye=_only(eyes),
+        date=_only(dates),
+        name=_last(source.name for source in sources.values()),
+        born=_last(source.born for source in sources.values()),
+        reference=_last(source.reference for source in sources.values()),
+    )
+    pairs = list(combinations(sources.items(), 2))
+    for describe, undisputed in ((_describe_people, Identity()), (_describe_pictures, agreed)):
+        for (name, first), (other_name, second) in pairs:
+            if conflict := describe(name, first, other_name, second):
+                raise ConflictError(conflict[0].upper() + conflict[1:], undisputed)
     return agreed
 
 
@@ -145,9 +168,29 @@ def _only(values: set[str | None]) -> str | None:
     return next(iter(values)) if len(values) == 1 else None
 
 
-def _describe_conflict(name: str, first: Identity, other_name: str, second: Identity) -> str | None:
+def _last(values: Iterable[str | None]) -> str | None:
+    stated = [value for value in values if value]
+    return stated[-1] if stated else None
+
+
+def _describe_people(name: str, first: Identity, other_name: str, second: Identity) -> str | None:
+    different = f"{name} and {other_name} name different patients"
     if first.patient and second.patient and first.patient != second.patient:
-        return f"{name} and {other_name} name different patients"
+        return different
+    if first.born and second.born and first.born != second.born:
+        return f"{different}: the dates of birth differ"
+    for one, other in ((first, second), (second, first)):
+        if one.reference and not is_same_reference(
+            one.reference, patient=other.patient, born=other.born
+        ):
+            return f"{different}: the id or date of birth differs"
+    is_named_by_id = first.name == second.patient or second.name == first.patient
+    if first.name and second.name and not (is_named_by_id or is_same_name(first.name, second.name)):
+        return f"{different}: the names differ"
+    return None
+
+
+def _describe_pictures(name: str, first: Identity, other_name: str, second: Identity) -> str | None:
     if first.eye and second.eye and first.eye != second.eye:
         return (
             f"{name} gives the {SIDES[first.eye]} eye, but {other_name} the {SIDES[second.eye]} eye"

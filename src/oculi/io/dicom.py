@@ -1,7 +1,9 @@
 """DICOM files to pixels."""
 
+import contextlib
 import io
 import warnings
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -11,10 +13,11 @@ from PIL import Image
 from pydicom.encaps import get_frame
 from pydicom.pixels import apply_color_lut, get_decoder, pixel_array
 from pydicom.uid import JPEGBaseline8Bit
+from pydicom.valuerep import PersonName
 
 from oculi.core.arrays import Pixels
 from oculi.core.errors import UnreadableError
-from oculi.core.identity import Identity, side_of
+from oculi.core.identity import Identity, parse_date, side_of
 from oculi.extras import install_hint
 from oculi.io.pixels import check_size, to_rgb
 
@@ -64,12 +67,29 @@ def decode_dicom(
 
 
 def read_identity(dataset: pydicom.Dataset) -> Identity:
-    """The patient's id, the eye and the study's date, as far as the tags state them."""
+    """The patient, the eye and the study's date, as far as the tags state them."""
     eyes = [side_of(dataset.get(keyword)) for keyword in ("ImageLaterality", "Laterality")]
     day = str(dataset.get("StudyDate") or "")
-    return Identity.parse(
-        patient=str(dataset.get("PatientID") or ""), eye=eyes[0] or eyes[1], date=day
+    identity = Identity.parse(
+        patient=str(dataset.get("PatientID") or ""),
+        eye=eyes[0] or eyes[1],
+        date=day,
+        name=_read_name(dataset),
     )
+    with contextlib.suppress(ValueError):  # anonymisers leave such dates as 00000000
+        return replace(identity, born=parse_date(str(dataset.get("PatientBirthDate") or "")))
+    return identity
+
+
+def _read_name(dataset: pydicom.Dataset) -> str:
+    """Each spelling as "family, given middle". What an anonymiser left there names nobody."""
+    spellings = []
+    for group in PersonName(str(dataset.get("PatientName") or "")).components:
+        family, *others = group.split("^")
+        given = " ".join(others[:2]).strip()
+        if not family.casefold().startswith(("anonym", "unknown")):
+            spellings.append(", ".join(filter(None, (family, given))))
+    return "=".join(filter(None, spellings))
 
 
 def number_of_frames(dataset: pydicom.Dataset) -> int:

@@ -81,7 +81,9 @@ class Decider:
     def _fill(self, case: Prepared, finding: Finding, **more: Any) -> Record:
         return Record(
             **vars(finding),
-            **vars(case.identity),
+            patient=case.identity.patient,
+            eye=case.identity.eye,
+            date=case.identity.date,
             input=case.request.name,
             volume=case.request.volume_name,
             model=self.model_id,

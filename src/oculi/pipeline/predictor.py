@@ -4,7 +4,7 @@ import datetime
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from oculi.core.arrays import Floats
@@ -12,6 +12,7 @@ from oculi.core.case import Case
 from oculi.core.disc import Disc
 from oculi.core.errors import OculiError
 from oculi.core.geometry import Square
+from oculi.core.identity import Identity
 from oculi.core.parallel import map_in_order
 from oculi.core.record import Record
 from oculi.io.photograph import Photograph, Source
@@ -40,6 +41,10 @@ class Examination:
     heat: Floats | None = None
     """Where `region` speaks for the label, from 0 to 1. All 0 if no place does."""
     scans: ScanEvidence | None = None
+    identity: Identity = field(default_factory=Identity)
+    """As settled, with the name and date of birth, which no record holds."""
+    is_disputed: bool = False
+    """Whether the record is an error because sources disagree about the patient, eye or date."""
 
 
 class Predictor:
@@ -144,19 +149,21 @@ class Predictor:
     ) -> Examination:
         findings = list(map(self._decider.finding, case.views, outputs))
         record = self._decider.record(case, findings)
+        examination = Examination(record, identity=case.identity, is_disputed=case.is_disputed)
         if not findings:
-            return Examination(record)
+            return examination
         chosen = self._decider.most_urgent(findings)
         view = case.views[chosen]
         answer = outputs[chosen]
         photograph = view.camera_field.photograph if view.camera_field else None
         if answer is None or record.label is None:
-            return Examination(record, photograph)
+            return replace(examination, photograph=photograph)
+        examination = replace(examination, photograph=photograph, region=view.region)
         if not explain:
-            return Examination(record, photograph, view.region)
+            return examination
         heat = image_heat(self._classifier, view, answer, record.label)
         scans = scan_evidence(self._classifier, view, answer, record.label)
-        return Examination(record, photograph, view.region, heat, scans)
+        return replace(examination, heat=heat, scans=scans)
 
 
 def load(

@@ -59,7 +59,8 @@ class Preparer:
                 views = self._read_photograph(request, sources)
             return Prepared(request=request, identity=settle(sources), views=views)
         except UnreadableError as error:
-            return failed(request, str(error), sources)
+            case = failed(request, str(error), sources)
+            return replace(case, is_disputed=isinstance(error, ConflictError))
 
     def _read_photograph(self, request: Request, sources: dict[str, Identity]) -> list[View]:
         if request.image is None:

@@ -63,8 +63,13 @@ class Request:
         patient: str | None = None,
         eye: str | None = None,
         date: str | datetime.date | None = None,
+        patient_name: str | None = None,
+        reference: str | None = None,
     ) -> "Request":
-        """From what a user typed or a program passed. Words that are unclear make it an error."""
+        """From what a user typed or a program passed. Words that are unclear make it an error.
+
+        `patient` is an id, and `reference` is an id or a date of birth.
+        """
         request = cls(
             name=name_of(volume if image is None else image) if name is None else name,
             image=image,
@@ -73,7 +78,9 @@ class Request:
             disc=disc,
         )
         try:
-            identity = Identity.parse(patient=patient, eye=eye, date=date)
+            identity = Identity.parse(
+                patient=patient, eye=eye, date=date, name=patient_name, reference=reference
+            )
         except UnreadableError as error:
             return replace(request, refusal=str(error))
         return replace(request, stated={"what was entered": identity})

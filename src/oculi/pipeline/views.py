@@ -53,3 +53,5 @@ class Prepared:
     identity: Identity
     views: list[View] = field(default_factory=list)
     error: str | None = None
+    is_disputed: bool = False
+    """Whether the error is that sources disagree about the patient, eye or date."""

@@ -65,9 +65,8 @@ def open_series(files: list[Path], eye: str | None) -> Stack:
     tags = {path: pydicom.dcmread(path, stop_before_pixels=True) for path in files}
     patient = Identity()
     for dataset in tags.values():
-        patient = settle(
-            {"one B-scan": patient, "another": Identity(patient=read_identity(dataset).patient)}
-        )
+        stated = replace(read_identity(dataset), eye=None, date=None)
+        patient = settle({"one B-scan": patient, "another": stated})
     eye, files = of_one_eye([(read_identity(tags[path]).eye, path) for path in files], eye)
     if len({tags[path].get("SeriesInstanceUID") for path in files}) > 1 or any(
         number_of_frames(tags[p]) > 1 for p in files
