@@ -49,7 +49,7 @@ class TimmClassifier(nn.Module):
         )
 
     def _maps(self, features: Tensor) -> Tensor:
-        batch = len(features)
+        batch = features.shape[0]
         if features.ndim == 3:  # (batch, tokens, channels), with any class tokens first
             side = int(features.shape[1] ** 0.5)
             places = features[:, -(side**2) :].flatten(0, 1)[:, None]

@@ -79,9 +79,20 @@ def train(
         data=credit_sources(used, parents),
         results=min(history, key=lambda epoch: epoch["val_loss"]),
     )
-    sample = task.sample(task.val[0], np.random.default_rng(0), augment=False)
-    example = {name: torch.from_numpy(sample[name]) for name in task.inputs}
+    rng = np.random.default_rng(0)
+    samples = [task.sample(row, rng, augment=False) for row in (task.val[0], task.train[0])]
+    examples = [{name: sample[name] for name in task.inputs} for sample in samples]
+    locator = open_model(recipe.locator) if recipe.preprocessing.view == "disc" else None
     seen = describe_seen((row.case for row in used), parents=parents)
-    model = save_model(out / MODEL, info, network, graph, example, outputs=task.outputs, seen=seen)
+    model = save_model(
+        out / MODEL,
+        info,
+        network,
+        graph,
+        examples,
+        outputs=task.outputs,
+        seen=seen,
+        locator=locator,
+    )
     shutil.rmtree(store.folder)
     return model

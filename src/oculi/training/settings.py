@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from oculi.core.errors import OculiError
-from oculi.models.folder import DEFAULT_MODEL, open_model
+from oculi.models.folder import DEFAULT_MODEL, LOCATOR, open_model
 from oculi.models.schema import describe_invalid
 from oculi.training.recipe import PAIRED, Recipe, read_recipe
 
@@ -44,12 +44,15 @@ def resolve_recipe(file: Path | None, options: dict[str, Any]) -> Recipe:
 
 
 def _inherit(settings: dict[str, Any]) -> dict[str, Any]:
-    parent = open_model(settings["start_from"]).spec
+    folder = open_model(settings["start_from"])
+    parent = folder.spec
     if settings.get("architecture", parent.architecture) != parent.architecture:
         raise OculiError(
             f"{parent.name} is a {parent.architecture}, so it cannot start a {settings['architecture']}."
         )
     inherited = parent.model_dump(include={"architecture", "options", "preprocessing"})
+    if "locator" not in settings and (folder.path / LOCATOR).is_dir():
+        inherited["locator"] = str(folder.open_locator().path)
     view = settings.get("preprocessing", {}).get("view", parent.preprocessing.view)
     if view != parent.preprocessing.view and parent.preprocessing.normalization == "red-green":
         inherited["preprocessing"]["normalization"] = (

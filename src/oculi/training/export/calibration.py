@@ -16,7 +16,7 @@ UNFAMILIAR_SHARE = 0.01
 
 
 class ClassifierGraph(nn.Module):
-    """The exported form: one case in, with no batch axis."""
+    """The exported form: a batch of cases in, and `logits`, `maps` and `familiarity` out."""
 
     def __init__(self, network: nn.Module, *, mirror: bool) -> None:
         super().__init__()
@@ -27,7 +27,8 @@ class ClassifierGraph(nn.Module):
         if not self.mirror:
             return self.network(*inputs)
         doubled = (torch.cat([item, item.flip(-1) if item.ndim == 4 else item]) for item in inputs)
-        logits, maps, embedding = (item.chunk(2) for item in self.network(*doubled))
+        # Each is (2, batch, ...): the cases as they are, then mirrored.
+        logits, maps, embedding = (item.unflatten(0, (2, -1)) for item in self.network(*doubled))
         return Diagnosis(
             (logits[0] + logits[1]) / 2,
             (maps[0] + maps[1].flip(-1)) / 2,
@@ -44,10 +45,9 @@ class ClassifierGraph(nn.Module):
     def forward(
         self, image: Tensor, volume: Tensor | None = None, present: Tensor | None = None
     ) -> tuple[Tensor, ...]:
-        logits, maps, embedding = self.diagnose(
-            *(item[None] for item in (image, volume, present) if item is not None)
-        )
-        return logits[0], maps[0], self.familiarity(embedding)[0]
+        inputs = [item for item in (image, volume, present) if item is not None]
+        logits, maps, embedding = self.diagnose(*inputs)
+        return logits, maps, self.familiarity(embedding)
 
 
 @torch.no_grad()

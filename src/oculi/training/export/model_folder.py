@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import safetensors.torch
 import torch
-from torch import Tensor, nn
+from torch import nn
+from torch.utils.data import default_collate
 
 from oculi.core.errors import OculiError
 from oculi.datasets.fingerprints import SEEN
 from oculi.models.folder import CARD, SPEC, WEIGHTS, ModelFolder
-from oculi.models.runtime import Network
+from oculi.models.runtime import Network, Tensors
 from oculi.models.spec import GRAPH, ModelSpec
 from oculi.networks.registry import build_network
 from oculi.training.export.card import write_card
@@ -20,41 +21,61 @@ from oculi.training.export.onnx_graph import to_onnx
 
 def save_model(
     folder: Path,
-    info: ModelSpec,
+    spec: ModelSpec,
     network: nn.Module,
     graph: nn.Module,
-    example: dict[str, Tensor],
+    examples: list[Tensors],
     *,
     outputs: tuple[str, ...],
     seen: bytes,
+    locator: ModelFolder | None = None,
 ) -> ModelFolder:
-    """Write the folder, which appears only once its graph has been seen to agree with torch."""
+    """Write the folder, which appears only once its graph has been seen to agree with torch.
+
+    Args:
+        folder: Where the model goes. It must not exist yet.
+        spec: All of `model.json` but the hashes and the locator.
+        network: The trained network, whose weights are kept for fine-tuning.
+        graph: That network, wrapped as prediction runs it.
+        examples: The inputs of two or more cases, to export and check the graph with.
+        outputs: The names of the graph's outputs.
+        seen: The fingerprints of the training pictures.
+        locator: The locator that cut the training crops, which is copied into the folder.
+    """
     draft = folder.with_name(folder.name + ".partial")
     draft.mkdir(exist_ok=True)
     weights = {name: tensor.contiguous() for name, tensor in network.state_dict().items()}
     files = {
-        GRAPH: to_onnx(graph.eval(), example, outputs),
+        GRAPH: to_onnx(graph.eval(), default_collate(examples), outputs),
         WEIGHTS: safetensors.torch.save(weights),
         SEEN: seen,
     }
     for name, content in files.items():
         (draft / name).write_bytes(content)
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    info = info.model_copy(update={"files": hashes})
-    (draft / SPEC).write_text(info.model_dump_json(indent=2) + "\n", encoding="utf-8")
-    (draft / CARD).write_text(write_card(info), encoding="utf-8")
+    used = locator.copy_as_locator(draft) if locator else None
+    spec = spec.model_copy(update={"files": hashes, "locator": used})
+    (draft / SPEC).write_text(spec.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    (draft / CARD).write_text(write_card(spec), encoding="utf-8")
 
-    [actual] = Network(ModelFolder(draft, info))(
-        [{name: item.numpy() for name, item in example.items()}]
-    )
-    with torch.no_grad():
-        for name, expected in zip(outputs, graph(**example), strict=True):
-            if not np.allclose(actual[name], expected.numpy(), rtol=1e-2, atol=1e-2):
-                raise OculiError(
-                    f"The exported graph's '{name}' differs from torch's, so it was not kept."
-                )
+    _check_export(Network(ModelFolder(draft, spec)), graph, examples, outputs)
     draft.replace(folder)
-    return ModelFolder(folder, info)
+    return ModelFolder(folder, spec)
+
+
+@torch.no_grad()
+def _check_export(
+    exported: Network, graph: nn.Module, examples: list[Tensors], outputs: tuple[str, ...]
+) -> None:
+    """Raise unless the exported graph answers as torch does, for a batch and for a single case."""
+    expected = dict(zip(outputs, graph(**default_collate(examples)), strict=True))
+    for cases in (examples, examples[:1]):
+        for row, actual in enumerate(exported(cases)):
+            for name in outputs:
+                if not np.allclose(actual[name], expected[name][row].numpy(), rtol=1e-2, atol=1e-2):
+                    raise OculiError(
+                        f"The exported graph's '{name}' differs from torch's, so it was not kept."
+                    )
 
 
 def load_network(model: ModelFolder) -> nn.Module:

@@ -8,12 +8,17 @@ from torch import Tensor, nn
 
 
 def to_onnx(graph: nn.Module, example: dict[str, Tensor], outputs: tuple[str, ...]) -> bytes:
+    """A graph that takes any number of cases. `example` is a batch of two or more.
+
+    The exporter would take a batch of one to be fixed.
+    """
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             graph,
             (),
             kwargs=example,
+            dynamic_shapes={name: {0: "batch"} for name in example},
             input_names=list(example),
             output_names=outputs,
             opset_version=20,

@@ -26,7 +26,7 @@ class LocatorGraph(nn.Module):
         self.network = network
 
     def forward(self, image: Tensor) -> tuple[Tensor]:
-        return (self.network(image[None])[0],)
+        return (self.network(image),)  # (batch, 5, rows, columns)
 
 
 class LocationTask(Task):
