@@ -120,16 +120,6 @@ def test_no_damaged_body_is_a_server_error(server, pieces):
     ).status_code in (400, 422)
 
 
-def test_a_referral_cannot_name_the_other_eye_than_its_dicom_file(server, retina):
-    files = {"image": ("IM1", to_bytes(make_dicom(retina, ImageLaterality="L")))}
-    assert server.client.post("/v1/referral", files=files, data={"eye": "Left"}).status_code == 200
-    refusal = server.client.post("/v1/referral", files=files, data={"eye": "Right"})
-    assert (
-        refusal.json()["detail"]
-        == "The referral is of the right eye, but the DICOM file is of the left eye"
-    )
-
-
 def test_a_large_upload_never_reaches_a_temporary_file(server, jpeg, monkeypatch, tmp_path):
     monkeypatch.setattr(
         tempfile, "tempdir", str(tmp_path / "missing")

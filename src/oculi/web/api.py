@@ -7,11 +7,12 @@ from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel
 
+from oculi.core.errors import OculiError
 from oculi.core.record import Record
 from oculi.io.photograph import read_photograph
 from oculi.pipeline.predictor import Predictor
 from oculi.reports.referral import referral_pdf
-from oculi.web.forms import CaseForm, ReferralForm
+from oculi.web.forms import PredictForm, ReferralForm
 from oculi.web.intake import Intake
 
 
@@ -27,7 +28,7 @@ class Refusal(BaseModel):
 _REFUSALS: dict[int | str, dict[str, Any]] = {
     status: {"model": Refusal, "description": description}
     for status, description in {
-        400: "A field is missing, unknown, repeated or wrong.",
+        400: "A field is missing, unknown, repeated or wrong, or a file contradicts it.",
         401: "The token is missing or wrong.",
         403: "The Host or Origin header is not this server's.",
         408: "The upload stalled.",
@@ -48,7 +49,7 @@ def api_routes(predictor: Predictor, intake: Intake) -> APIRouter:
     @routes.post(
         "/v1/predict",
         operation_id="predict",
-        openapi_extra=CaseForm.openapi(),
+        openapi_extra=PredictForm.openapi(),
         response_model=Record,
         response_description="The record. Its status is ok, review or ungradable.",
         responses={
@@ -59,7 +60,9 @@ def api_routes(predictor: Predictor, intake: Intake) -> APIRouter:
     async def predict(request: Request) -> Response:
         """Answers one case with the record that the command line prints."""
         record = await intake.run(
-            request, CaseForm, lambda form: form.examine(predictor, explain=False).record
+            request,
+            PredictForm,
+            lambda form: predictor.examine(form.request(predictor), explain=False).record,
         )
         return JSONResponse(record.to_dict(), 422 if record.status == "error" else 200)
 
@@ -85,12 +88,12 @@ def api_routes(predictor: Predictor, intake: Intake) -> APIRouter:
 
 
 def _referral(form: ReferralForm, predictor: Predictor) -> bytes:
-    examination = form.examine(predictor)
-    if form.image and examination.photograph:
-        if (
-            examination.photograph.scale > 1
-        ):  # the model needs fewer pixels than a printed page does
-            examination = replace(
-                examination, photograph=read_photograph(form.image.content, short_side=1000)
-            )
-    return referral_pdf(examination, predictor, details=form.details())
+    request = form.request(predictor)
+    examination = predictor.examine(request)
+    if request.refusal or examination.is_disputed:
+        raise OculiError(f"No referral was made. {examination.record.reason}.")
+    small = examination.photograph
+    if form.image and small and small.scale > 1:  # a printed page needs more pixels than the model
+        large = read_photograph(form.image.content, short_side=1000, frame=small.frame)
+        examination = replace(examination, photograph=large)
+    return referral_pdf(examination, predictor, details=form.details(examination.identity))

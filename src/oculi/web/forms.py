@@ -1,5 +1,6 @@
 """The fields that each route takes. They check a request and describe it in the OpenAPI schema."""
 
+from dataclasses import replace
 from typing import Annotated, Any, Self
 
 from pydantic import (
@@ -14,7 +15,8 @@ from pydantic import (
 
 from oculi.core.disc import Disc
 from oculi.core.errors import OculiError
-from oculi.pipeline.predictor import Examination, Predictor
+from oculi.core.identity import SIDES, Identity
+from oculi.pipeline.predictor import Predictor
 from oculi.pipeline.request import Request
 
 MOST_FILES = 2000
@@ -49,7 +51,8 @@ class CaseForm(Form):
     name: str = Field(
         "", max_length=4096, description="The record's input. Default: the file's name."
     )
-    eye: Text = Field("", description="Right or Left. It chooses between two eyes in one volume.")
+    eye: Text = Field("", description="OD, OS, right or left.")
+    date: Text = Field("", description="The day of the photograph, year first: 2027-01-31.")
     disc: Annotated[Json[Disc] | None, WithJsonSchema({"type": "string"})] = Field(
         None,
         description="A box to use instead of the locator's, as JSON in the form of the record's disc.",
@@ -84,12 +87,31 @@ class CaseForm(Form):
         self.name = self.name or upload.name
         return self
 
-    def examine(self, predictor: Predictor, *, explain: bool = True) -> Examination:
+    def person(self) -> dict[str, str]:
+        """What the form says of the patient, as arguments of `Request.typed`."""
+        return {}
+
+    def request(self, predictor: Predictor) -> Request:
         if self.disc and not takes_box(predictor):
             raise OculiError("This model reads the whole picture, so it takes no disc.")
         image, volume = (upload.content if upload else None for upload in (self.image, self.volume))
-        request = Request.typed(image, volume=volume, disc=self.disc, name=self.name, eye=self.eye)
-        return predictor.examine(request, explain=explain)
+        request = Request.typed(
+            image,
+            volume=volume,
+            disc=self.disc,
+            name=self.name,
+            eye=self.eye,
+            date=self.date,
+            **self.person(),
+        )
+        return replace(request, volume_name=self.volume.name if self.volume else None)
+
+
+class PredictForm(CaseForm):
+    patient: Text = Field("", description="The patient's id.")
+
+    def person(self) -> dict[str, str]:
+        return {"patient": self.patient}
 
 
 class ReferralForm(CaseForm):
@@ -97,11 +119,17 @@ class ReferralForm(CaseForm):
     patient_id: Text = Field("", description="The patient's id or date of birth.")
     notes: Text = Field("", description="Anything else for the reader, up to 600 characters.")
 
-    def details(self) -> dict[str, str]:
+    def person(self) -> dict[str, str]:
+        return {"patient_name": self.patient, "reference": self.patient_id}
+
+    def details(self, identity: Identity) -> dict[str, str]:
+        """The lines of the PDF. What a file states is printed in place of what was typed."""
         return {
-            "Patient": self.patient,
-            "Patient ID": self.patient_id,
-            "Eye": self.eye,
+            "Patient": (identity.name or "").replace("=", " / "),
+            "Patient ID": identity.patient or identity.reference or "",
+            "Born": identity.born or "",
+            "Eye": SIDES.get(identity.eye or "", "").capitalize(),
+            "Date": identity.date or "",
             "Notes": self.notes,
             "Disc box": "Placed by the user" if self.disc else "",
             "Volume": self.volume.name if self.volume and self.image else "",

@@ -12,7 +12,7 @@ from oculi.io.discovery import NOTE_SUFFIXES, RESULTS_MARKER, is_system_name, na
 from oculi.pipeline.predictor import Predictor
 from oculi.reports.explanation import model_note
 from oculi.web.cards import csv_text, make_card
-from oculi.web.forms import MOST_FILES, CaseForm, FolderForm
+from oculi.web.forms import MOST_FILES, PredictForm, FolderForm
 from oculi.web.intake import Intake
 
 
@@ -46,8 +46,10 @@ def page_routes(predictor: Predictor, intake: Intake) -> APIRouter:
     async def card(request: Request) -> Response:
         return await intake.run(
             request,
-            CaseForm,
-            lambda form: JSONResponse(make_card(form.examine(predictor), predictor)),
+            PredictForm,
+            lambda form: JSONResponse(
+                make_card(predictor.examine(form.request(predictor)), predictor)
+            ),
         )
 
     @routes.post("/page/folder")
