@@ -59,3 +59,30 @@ def test_odds_move_chance_only_among_the_classes_named():
     assert calibration.apply(np.log([0.6, 0.1, 0.3]), ["a", "b", "c"]) == pytest.approx(
         [0.6, 0.2, 0.2]
     )
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda info: info["policy"].update(urgent=["oedema"]),
+        lambda info: info["policy"]["always_review"].update(oedema="Ask again"),
+        lambda info: info["calibration"].update(odds={"oedema": 2}),
+    ],
+)
+def test_a_rule_for_a_misspelt_class_is_refused(folder, change):
+    edit(folder, change)
+    with pytest.raises(oculi.OculiError, match=r"'oedema'.*no_swelling, edema"):
+        oculi.load(folder)
+
+
+def test_nothing_is_routine_unless_it_is_named_harmless(folder, retina):
+    edit(folder, lambda info: info["policy"].update(harmless=[]))
+    record = oculi.load(folder).predict(retina)
+    assert (record.status, record.triage) == ("ok", "review")
+
+
+def test_a_model_is_not_run_with_another_locator_by_accident(folder):
+    edit(folder, lambda info: info["locator"].update(name="ours", graph="0" * 64))
+    with pytest.raises(oculi.OculiError, match="locator 'ours'"):
+        oculi.load(folder)
+    assert oculi.load(folder, locator="disc-locator").locator.spec.name == "disc-locator"

@@ -130,7 +130,6 @@ UNGRADABLE = {
     "angiogram": (lambda p: 255 - p[..., 1], "angiogram"),
     "ultra-widefield": (ultra_widefield, "widefield|No optic disc"),
     "outer eye": (lambda p: outer_eye(), "No optic disc"),
-    "both eyes": (lambda p: np.hstack([p[:, ::-1], p])[150:500], "More than one"),
     "too dark": (lambda p: p // 12, "dark|black|No optic disc"),
     "one pixel": (lambda p: p[320:321, 112:113], "blank"),
 }

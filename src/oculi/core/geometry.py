@@ -38,11 +38,17 @@ class Square:
     def cut(self, pixels: Pixels, size: int) -> Pixels:
         """This region at `size` x `size`, black where it leaves the picture."""
         left, top, side = self.bounds
+        rows = slice(max(top, 0), max(top + side, 0))
+        columns = slice(max(left, 0), max(left + side, 0))
+        inside = pixels[rows, columns]
+
+        def place(start: int, length: int) -> tuple[int, int]:
+            offset = max(-start, 0)
+            return round(offset * size / side), round((offset + length) * size / side)
+
+        x0, x1 = place(left, inside.shape[1])
+        y0, y1 = place(top, inside.shape[0])
         result = np.zeros((size, size, 3), np.uint8)
-        inside = pixels[max(top, 0) : max(top + side, 0), max(left, 0) : max(left + side, 0)]
-        x0, y0 = max(-left, 0), max(-top, 0)
-        edges = (x0, y0, x0 + inside.shape[1], y0 + inside.shape[0])
-        x0, y0, x1, y1 = (round(edge * size / side) for edge in edges)
         if x1 > x0 and y1 > y0:
             result[y0:y1, x0:x1] = resize(inside, x1 - x0, y1 - y0)
         return result
@@ -56,6 +62,15 @@ def resize(pixels: Pixels, width: int, height: int) -> Pixels:
     return cv2.resize(pixels, (width, height), interpolation=method)
 
 
+def every_nth_pixel(pixels: Pixels, step: int) -> Pixels:
+    """A copy of `pixels[::step, ::step]`, which OpenCV makes several times faster than NumPy."""
+    height, width = pixels[::step, ::step].shape[:2]
+    spacing = np.array([[step, 0, 0], [0, step, 0]], np.float64)
+    flags = cv2.INTER_NEAREST | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(pixels, spacing, (width, height), flags=flags)
+
+
 def brightest_channel(pixels: Pixels) -> Pixels:
+    """(height, width, 3) to (height, width)."""
     red, green, blue = cv2.split(pixels)
     return cv2.max(cv2.max(red, green), blue)

@@ -76,7 +76,7 @@ class Identity:
 
 
 class ConflictError(UnreadableError):
-    """Two sources disagree. The message names them and quotes no id or date, so it may be logged."""
+    """Two sources disagree. The message names them but quotes no id, so it may be logged."""
 
     def __init__(self, message: str, agreed: Identity) -> None:
         super().__init__(message)
@@ -143,7 +143,7 @@ def parse_eye(text: object) -> str | None:
 
 
 def side_of(code: object) -> str | None:
-    """`OD` or `OS` for a device's code, or None: their codes also mean both, unpaired or unknown."""
+    """`OD` or `OS` for a device's code, or None: codes also mean both, unpaired or unknown."""
     eye = name_eye(code)
     return eye if eye in SIDES else None
 

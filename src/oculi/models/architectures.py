@@ -1,4 +1,4 @@
-"""The size of each architecture, for installs that have no torch to count with. A test recounts them."""
+"""Each architecture's size, for installs with no torch to count with. A test recounts them."""
 
 from typing import Any, NamedTuple
 

@@ -52,7 +52,7 @@ class ModelFolder:
         return LocatorUsed(name=self.spec.name, graph=self.spec.files[GRAPH])
 
     def open_locator(self) -> "ModelFolder":
-        """The locator that this classifier was trained with, or the bundled one if it names none."""
+        """The locator that this classifier was trained with. If it names none, the bundled one."""
         own = self.path / LOCATOR
         locator = open_model(own if own.is_dir() else DEFAULT_LOCATOR)
         used = self.spec.locator

@@ -53,7 +53,7 @@ def field_mask(square: Pixels) -> NDArray[Any]:
 
 
 def local_mean(values: Floats, mask: Floats, sigma: float) -> Floats:
-    """A wide Gaussian blur that counts only pixels under the mask, which has the shape of `values`."""
+    """A wide Gaussian blur of only the pixels under the mask, which has the shape of `values`."""
     height, width = values.shape[:2]
     step = 4 if sigma >= 6 else 1  # a wide blur loses nothing on a smaller grid
 

@@ -17,7 +17,7 @@ BACKGROUND = 20
 
 
 class ScanPreprocessing(BaseModel):
-    """What a network sees of a volume. Sizes are shares of the scan, so its resolution does not matter."""
+    """What a network sees of a volume. It is resampled, so its own resolution does not matter."""
 
     model_config = ConfigDict(extra="forbid", frozen=True)
 
@@ -33,9 +33,8 @@ class ScanPreprocessing(BaseModel):
         default=None, ge=2, description="First thin each A-scan to this many samples"
     )
     image: Literal["photograph", "picture", "fundus", "projection"] | None = None
-    """A colour photograph, any other picture, the volume file's own fundus image, or a map made from the volume.
-
-    If a recipe does not say, training goes by the data.
+    """The 2D image: a colour photograph, any other picture, the volume file's own fundus image, or
+    a map made from the volume. If a recipe does not say, training goes by the data.
     """
     branches: Literal["both", "image", "volume"] = "both"
 
@@ -71,12 +70,13 @@ def level(scans: Scans) -> Scans:
 
 
 def straighten(scan: NDArray[Any], depth: int) -> NDArray[Any]:
-    """Cut out a band along a parabola through the retina, which undoes tilt and eye motion and keeps lesions."""
+    """Cut a band along a parabola through the retina: that undoes tilt, and keeps lesions."""
     tissue = (
         np.maximum(cv2.GaussianBlur(scan, (0, 0), scan.shape[1] / 100) - np.float32(60), 0) ** 2
         + 1e-3
     )
-    centres, trust = np.arange(len(scan)) @ tissue / tissue.sum(0), np.sqrt(tissue.sum(0))
+    centres = np.arange(len(scan)) @ tissue / tissue.sum(0)  # (width,)
+    trust = np.sqrt(tissue.sum(0))
     powers = np.vander(np.linspace(-1, 1, scan.shape[1]), 3)
     weights = trust
     for _ in range(3):
@@ -90,9 +90,10 @@ def straighten(scan: NDArray[Any], depth: int) -> NDArray[Any]:
 
 
 def project(scans: Scans, size: int) -> Pixels:
-    """An en-face picture whose colours are three slabs, each a sixteenth of the depth, that follow the retina.
+    """An en-face picture whose colours are three slabs that follow the retina.
 
-    Red lies highest, so it is bright where the nerve fibre layer is thick. The cup is dark in all three.
+    Each is a sixteenth of the depth. Red lies highest, so it is bright where the nerve fibre layer
+    is thick. The cup is dark in all three.
     """
     rows = max(scans.shape[1] // 16, 1)
     bands = np.stack([straighten(scan, 4 * rows)[: 3 * rows] for scan in level(scans)])

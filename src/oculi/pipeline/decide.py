@@ -1,4 +1,4 @@
-"""The last stage: from the network's outputs to a finding for each eye, and a record for the case."""
+"""The last stage: from the network's outputs to each eye's finding, and the case's record."""
 
 from dataclasses import dataclass, replace
 from typing import Any

@@ -22,7 +22,7 @@ class ScanEvidence:
     """The B-scans as the network saw them."""
     numbers: list[int]
     importance: list[float]
-    """From 0 to 1: how far the label's odds fall without each. All are near 0 if none stands out."""
+    """From 0 to 1: how far the label's odds fall without each. Near 0 if none stands out."""
     heat: Floats
     """The volume branch's Grad-CAM over a B-scan, from 0 to 1."""
 

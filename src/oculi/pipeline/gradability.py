@@ -10,7 +10,7 @@ from PIL import Image
 from oculi.core.arrays import Pixels
 from oculi.core.disc import Disc
 from oculi.core.errors import UngradableError
-from oculi.core.geometry import BLACK_LEVEL, brightest_channel
+from oculi.core.geometry import BLACK_LEVEL, brightest_channel, every_nth_pixel
 from oculi.models.spec import QualityLimits
 from oculi.pipeline.locator import SURE_LOGIT, Sighting, has_room_for_more
 from oculi.pipeline.quality import Quality
@@ -132,8 +132,7 @@ def judge_quality(quality: Quality, sighting: Sighting, limits: QualityLimits) -
 
 
 def _sample(field: Pixels) -> Pixels:
-    step = max(min(field.shape[:2]) // 64, 1)
-    return np.ascontiguousarray(field[::step, ::step])
+    return every_nth_pixel(field, max(min(field.shape[:2]) // 64, 1))
 
 
 def _has_fundus_colours(sample: Pixels) -> bool:

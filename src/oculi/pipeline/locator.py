@@ -56,7 +56,7 @@ class Locator:
     def _search(
         self, fields: Sequence[Pixels], regions: Sequence[list[Square]]
     ) -> list[list[Sighting]]:
-        """Look at each field's regions, and then closely at the promising places, likeliest first."""
+        """Look at each field's regions, then closely at the promising places. Likeliest first."""
         looks = [(field, one) for field, own in zip(fields, regions, strict=True) for one in own]
         peaks = iter(self._look(looks))
         places = [_promising([peak for _ in own for peak in next(peaks)]) for own in regions]

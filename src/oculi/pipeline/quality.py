@@ -30,7 +30,7 @@ class Quality:
     sharpness: float
     """Those vessels' contrast at a fine scale over that at a coarse one. Defocus lowers it."""
     detail: float
-    """That fine contrast on the disc over that in the whole crop. It is low if something covers the disc."""
+    """That fine contrast on the disc over that in the whole crop. Covering the disc lowers it."""
 
 
 def measure_quality(field: Pixels, disc: Disc) -> Quality:
