@@ -15,7 +15,6 @@ import oculi
 from oculi.evaluation.intervals import score
 from oculi.evaluation.outcomes import Outcomes
 from oculi.reports import evaluation_wording as wording
-from oculi.reports.batch import predict_cases
 from oculi.training.data.sources import collect_rows
 from oculi.training.loop.progress import ProgressReport
 from oculi.training.recipe import Recipe
@@ -81,7 +80,7 @@ def main() -> None:
             oculi.load(run),
             [row.case for row in rows if row.case.split == options.split],
         )
-        records = list(predict_cases(predictor, cases))
+        records = list(predictor.predict_many(cases))
         correct = np.array(
             [record.label == case.label for record, case in zip(records, cases, strict=True)], float
         )

@@ -68,7 +68,9 @@ def test_results_hold_the_predictors_answer_for_the_right_image(export, retina, 
     assert len(set(every_uid)) == 8
     assert results[PDF].ImageLaterality == results[OVERLAY].ImageLaterality == "L"
     assert results[PDF].VerificationFlag == results[SR].VerificationFlag == "UNVERIFIED"
-    np.testing.assert_array_equal(results[OVERLAY].pixel_array, draw_overlay(examination))
+    np.testing.assert_array_equal(
+        results[OVERLAY].pixel_array, draw_overlay(examination, predictor.spec.policy)
+    )
 
     (group,) = highdicom.sr.srread(results[SR].filename).content.get_planar_roi_measurement_groups()
     assert group.finding_type.value == record.label

@@ -58,7 +58,7 @@ def test_upload_result_box_correction_and_pdf(open_page, server, predictor, reti
     page = open_page(server)
     choose(page, {"left.tif": content})
     card, record = card_of(page, "left.tif"), predictor.predict(content)
-    expect(card.locator(".headline")).to_have_text(headline(record))
+    expect(card.locator(".headline")).to_have_text(headline(record, predictor.spec.policy))
     expect(card.locator(".percent")).to_have_text(
         [percent(chance) for chance in record.probabilities.values()]
     )

@@ -11,7 +11,9 @@ from pdf_files import page_text, poppler
 from oculi.core.record import DISCLAIMER
 from oculi.pipeline.predictor import LOW_CONFIDENCE
 from oculi.reports.referral import referral_pdf
-from oculi.reports.wording import NOT_HEALTHY, percent
+from oculi.reports.wording import percent
+
+NOT_HEALTHY = "“No swelling” does not mean healthy: no other eye disease is assessed."
 
 NAMES = [
     "Zoë Müller-Łęcka",

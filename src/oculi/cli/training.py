@@ -10,7 +10,6 @@ from typing import Any
 from oculi.cli.printing import printable
 from oculi.core.errors import OculiError
 from oculi.pipeline.predictor import load
-from oculi.reports.batch import predict_cases
 from oculi.reports.curves import plot_curves
 from oculi.training.data.sources import Row, collect_rows, cross_validation
 from oculi.training.loop.progress import ProgressReport
@@ -66,7 +65,7 @@ def _cross_validate(rows: list[Row], recipe: Recipe, out: Path, folds: int) -> N
         if not (folder / MODEL).exists():
             _train(fold, recipe, folder)
         cases = [row.case for row in fold if row.case.split == "test"]
-        records = predict_cases(load(folder, locator=recipe.locator), cases)
+        records = load(folder, locator=recipe.locator).predict_many(cases)
         correct = sum(
             record.label == case.label for record, case in zip(records, cases, strict=True)
         )

@@ -6,10 +6,11 @@ from pydicom import Dataset
 from pydicom.sr.codedict import codes
 from pydicom.sr.coding import Code
 
+from oculi.models.policy import Policy
 from oculi.pacs.source import MANUFACTURER, Source
 from oculi.pacs.uids import IMPLEMENTATION_UID, derive_uid
 from oculi.pipeline.predictor import Examination
-from oculi.reports.wording import STATUS_WORDS, label_words
+from oculi.reports.wording import STATUS_WORDS
 
 PRIVATE_SCHEME = "99OCULI"
 _SIDES = {"R": codes.SCT.Right, "L": codes.SCT.Left, "B": codes.SCT.Bilateral}
@@ -21,10 +22,16 @@ def as_ascii(text: str) -> str:
 
 
 def measurement_report(
-    source: Source, examination: Examination, *, key: str, threshold: float, comments: list[str]
+    source: Source,
+    examination: Examination,
+    *,
+    key: str,
+    threshold: float,
+    policy: Policy,
+    comments: list[str],
 ) -> Dataset:
     """The root of the content tree. `key` is unique to this result."""
-    group = _group(source, examination, key, threshold)
+    group = _group(source, examination, key, threshold, policy)
     group[0].ContentSequence.extend(
         sr.TextContentItem(codes.DCM.Comment, as_ascii(comment), "CONTAINS") for comment in comments
     )
@@ -36,7 +43,7 @@ def measurement_report(
 
 
 def _group(
-    source: Source, examination: Examination, key: str, threshold: float
+    source: Source, examination: Examination, key: str, threshold: float, policy: Policy
 ) -> sr.MeasurementsAndQualitativeEvaluations | sr.PlanarROIMeasurementsAndQualitativeEvaluations:
     """TID 1410 where there is a disc to outline, else TID 1501."""
     record, photograph = examination.record, examination.photograph
@@ -44,7 +51,9 @@ def _group(
     status = _private(record.status, STATUS_WORDS[record.status])
     content = {
         "tracking_identifier": sr.TrackingIdentifier(derive_uid(key, "finding"), "Optic disc"),
-        "finding_type": _private(record.label, label_words(record.label)) if record.label else None,
+        "finding_type": _private(record.label, policy.label_words(record.label))
+        if record.label
+        else None,
         "finding_sites": [
             sr.FindingSite(codes.SCT.OpticNerveHead, laterality=_SIDES.get(source.eye))
         ],
@@ -52,7 +61,7 @@ def _group(
         "qualitative_evaluations": [sr.QualitativeEvaluation(_private("status", "Status"), status)],
         "measurements": [
             sr.Measurement(
-                _private(f"p_{label}", f"Probability: {label_words(label)}"),
+                _private(f"p_{label}", f"Probability: {policy.label_words(label)}"),
                 chance,
                 codes.UCUM.NoUnits,
             )

@@ -49,7 +49,15 @@ class Results:
         self._source, self._predictor, self._caution = source, predictor, caution
         self._examination = replace(examination, record=record)
         self._now = datetime.now()
-        remarks = [headline(record), record.reason, caveat(record), caution, UNVERIFIED, DISCLAIMER]
+        policy = predictor.spec.policy
+        remarks = [
+            headline(record, policy),
+            record.reason,
+            caveat(record, policy),
+            caution,
+            UNVERIFIED,
+            DISCLAIMER,
+        ]
         self._comments = [remark for remark in remarks if remark]
 
     def encode(self) -> dict[str, bytes]:
@@ -104,7 +112,9 @@ class Results:
             ImageComments=as_ascii("\r\n".join(self._comments)),
             **({"ImageLaterality": eye} if eye else {"Laterality": None}),
         )
-        pixels = draw_overlay(replace(self._examination, photograph=photograph))
+        pixels = draw_overlay(
+            replace(self._examination, photograph=photograph), self._predictor.spec.policy
+        )
         dataset.set_pixel_data(pixels, "RGB", 8, generate_instance_uid=False)
         return dataset
 
@@ -133,6 +143,7 @@ class Results:
                 self._examination,
                 key=self.key,
                 threshold=threshold,
+                policy=self._predictor.spec.policy,
                 comments=self._comments,
             )
         )

@@ -27,10 +27,6 @@ def examine_case(predictor: Predictor, case: Case, *, explain: bool = True) -> E
     return predictor.examine(case, explain=explain)
 
 
-def predict_cases(predictor: Predictor, cases: Iterable[Case]) -> Iterator[Record]:
-    return map_in_order(lambda case: examine_case(predictor, case, explain=False).record, cases)
-
-
 class ResultsFolder:
     """`results.csv`, `overlays/`, `report.html` and perhaps `dicom/`. No case is computed twice."""
 
@@ -86,7 +82,7 @@ class ResultsFolder:
             self._write_dicom(source, examination, self.predictor, self.path / "dicom")
         if examination.photograph is None and examination.scans is None:
             return Entry(examination.record, None)
-        overlay.write_bytes(encode_jpeg(draw_overlay(examination)))
+        overlay.write_bytes(encode_jpeg(draw_overlay(examination, self.predictor.spec.policy)))
         self._journal.put(key + self._dicom_folder, examination.record)
         return Entry(examination.record, overlay)
 

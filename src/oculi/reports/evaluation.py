@@ -9,7 +9,6 @@ from oculi.evaluation.intervals import RESAMPLES
 from oculi.evaluation.study import FORMAT, Assessment, Study
 from oculi.pipeline.predictor import Predictor
 from oculi.reports import evaluation_wording
-from oculi.reports.batch import examine_case
 from oculi.reports.overlay import draw_overlay, encode_jpeg
 from oculi.reports.pages import write_page
 from oculi.reports.plots import MOST_CURVES, draw_figures
@@ -54,6 +53,7 @@ def write_evaluation(folder: Path, study: Study, predictors: list[Predictor], *,
     write_page(
         folder / REPORT,
         "evaluation.html",
+        policy=predictors[0].spec.policy,
         data=data,
         study=study,
         figures=figures,
@@ -67,9 +67,11 @@ def write_evaluation(folder: Path, study: Study, predictors: list[Predictor], *,
 
 def _draw_errors(assessment: Assessment, predictor: Predictor) -> dict[int, bytes | None]:
     rows = assessment.worst_errors(MOST_ERRORS)
-    examinations = (examine_case(predictor, assessment.cases[row]) for row in rows)
+    examinations = (predictor.examine(assessment.cases[row]) for row in rows)
     return {
-        row: encode_jpeg(draw_overlay(item)) if item.photograph or item.scans else None
+        row: encode_jpeg(draw_overlay(item, predictor.spec.policy))
+        if item.photograph or item.scans
+        else None
         for row, item in zip(rows, examinations, strict=True)
     }
 

@@ -1,30 +1,44 @@
-"""The words around a result that the web page and the referral share."""
+"""The sentences around a result that the page, the report, the referral and DICOM results share.
 
-from oculi.core.record import Record
+What to do about a result is `record.advice`.
+"""
+
+from oculi.core.record import Finding, Record
 from oculi.models.policy import Policy
 from oculi.pipeline.predictor import Examination, Predictor
-from oculi.reports import wording
+from oculi.reports.wording import TONES, headline
 
 
-def badge(record: Record, policy: Policy) -> str:
-    """Says in a word what `wording.tone` says in a colour."""
-    if wording.tone(record, policy) == "urgent":
-        return "Urgent"
-    return {"ungradable": "No result", "error": "No result"}.get(
-        record.status, wording.STATUS_WORDS[record.status]
-    )
+def reasons(finding: Finding) -> list[str]:
+    """The finding's reason, one sentence to an item."""
+    return [sentence + "." for sentence in finding.reason.split(". ")] if finding.reason else []
 
 
-def reasons(record: Record) -> list[str]:
-    """The record's reason, one sentence to an item."""
-    return [sentence + "." for sentence in record.reason.split(". ")] if record.reason else []
-
-
-def caveat(record: Record) -> str | None:
+def caveat(finding: Finding, policy: Policy) -> str | None:
     """What a reader might wrongly take from this answer."""
-    if record.label is None:
+    if finding.label is None:
         return "Nothing has been ruled out."
-    return wording.NOT_HEALTHY if record.label == "no_swelling" else None
+    return policy.caveats.get(finding.label)
+
+
+def other_eyes(record: Record, policy: Policy) -> str | None:
+    """For a file that shows several eyes, a sentence on those that do not fill the record.
+
+    For example: "The file shows 2 eyes. Besides this one: No swelling (routine)."
+    """
+    if not record.other_discs:
+        return None
+    others = "; ".join(
+        f"{headline(other, policy)} ({other.triage})" for other in record.other_discs
+    )
+    return f"The file shows {len(record.other_discs) + 1} eyes. Besides this one: {others}."
+
+
+def verdict(finding: Finding, policy: Policy) -> str:
+    """The triage and the finding on one line, such as "Routine. No swelling"."""
+    if finding.triage == "review" and finding.label:
+        return f"{TONES[finding.triage].word}. {policy.label_words(finding.label)}"
+    return f"{TONES[finding.triage].word}. {headline(finding, policy)}"
 
 
 def picture_caption(examination: Examination, predictor: Predictor) -> str:
@@ -40,4 +54,6 @@ def heat_caption(examination: Examination) -> str:
 
 
 def model_note(predictor: Predictor) -> str:
-    return f"Model {predictor.model_id}. Answers below {100 * predictor.threshold:g}% confidence need review."
+    """Which model answered, and at what threshold."""
+    threshold = f"{100 * predictor.threshold:g}%"
+    return f"Model {predictor.model_id}. Answers below {threshold} confidence need review."

@@ -1,31 +1,45 @@
 """Self-contained HTML pages from the templates beside this file."""
 
 import base64
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 import jinja2
 
 from oculi.core.record import DISCLAIMER
+from oculi.models.policy import Policy
 from oculi.reports import wording
+from oculi.runs.atomic import open_atomically
 
 
 def data_url(content: bytes, media_type: str = "image/jpeg") -> str:
     return f"data:{media_type};base64,{base64.b64encode(content).decode()}"
 
 
-def write_page(path: Path, template: str, **values: Any) -> None:
-    """Every value is escaped."""
+def render_page(template: str, *, policy: Policy | None = None, **values: Any) -> Iterator[str]:
+    """A page in pieces, for `OutputFolder.write`. Every value is escaped.
+
+        folder.write("audit.html", render_page("audit.html", audit=audit))
+
+    `policy` words the classes that pass through the filter `label_words`.
+    """
+    policy = policy or Policy()
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("oculi.reports"),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
     )
     environment.filters.update(
-        percent=wording.percent, label_words=wording.label_words, data_url=data_url
+        percent=wording.percent, label_words=policy.label_words, data_url=data_url
     )
-    page = environment.get_template(template).stream(
-        disclaimer=DISCLAIMER, wording=wording, **values
+    return environment.get_template(template).generate(
+        disclaimer=DISCLAIMER, wording=wording, policy=policy, **values
     )
-    with path.open("w", encoding="utf-8", errors="backslashreplace") as file:
-        file.writelines(page)
+
+
+def write_page(path: Path, template: str, **values: Any) -> None:
+    """Write a page whole or not at all."""
+    with open_atomically(path) as file:
+        pieces = render_page(template, **values)
+        file.writelines(piece.encode(errors="backslashreplace") for piece in pieces)

@@ -15,7 +15,6 @@ from matplotlib.ticker import PercentFormatter
 from oculi.evaluation.curves import calibration_curve, detection_curve, review_curve
 from oculi.evaluation.metrics import ratio
 from oculi.evaluation.outcomes import Outcomes
-from oculi.reports.wording import label_words
 
 MOST_CURVES = 8
 MOST_NUMBERED = 15
@@ -152,4 +151,4 @@ def _finish(axes: Axes, across: str, up: str, *, floor: float = 0) -> None:
 
 
 def _short(label: str) -> str:
-    return textwrap.fill(label_words(label).replace("_", " "), 20, max_lines=2, placeholder="…")
+    return textwrap.fill(label.replace("_", " "), 20, max_lines=2, placeholder="…")

@@ -21,11 +21,6 @@ from oculi.reports.typesetting import INK, MISSING, REGULAR, Typesetter
 MARGIN, GAP = 48, 10
 WIDTH, HEIGHT = A4[0] - 2 * MARGIN, A4[1] - 2 * MARGIN
 SOFT, LINE = "#55616f", "#d9dee5"
-TONES = {
-    "urgent": ("#b3261e", "#fcefee"),
-    "review": ("#8a5a00", "#fdf6e6"),
-    "ok": ("#1d6b4a", "#eef7f2"),
-}
 FLUSH = [("LEFTPADDING", (0, 0), (-1, -1), 0), ("RIGHTPADDING", (0, 0), (-1, -1), 0)]
 LOST_LETTERS = f"{MISSING} stands for a letter that cannot be printed here: check the patient's identity at the source."
 
@@ -50,7 +45,7 @@ def referral_pdf(
             _heading(text),
             _details(text, lines),
             _finding(text, record, predictor),
-            _probabilities(text, record),
+            _probabilities(text, record, predictor),
             _pictures(text, examination, predictor),
             _scans(text, examination),
             [
@@ -118,19 +113,21 @@ def _details(text: Typesetter, lines: list[tuple[str, str]]) -> list[Flowable]:
 
 def _finding(text: Typesetter, record: Record, predictor: Predictor) -> list[Flowable]:
     policy = predictor.spec.policy
-    colour, background = TONES.get(wording.tone(record, policy), (SOFT, "#f1f3f6"))
+    tone = wording.TONES[record.triage]
+    colour = tone.ink
+    background = tone.tint
     content = [
-        text(explanation.badge(record, policy).upper(), size=8.5, colour=colour, bold=True),
-        text(wording.headline(record), size=17, colour=colour, bold=True),
+        text(tone.word.upper(), size=8.5, colour=colour, bold=True),
+        text(wording.headline(record, policy), size=17, colour=colour, bold=True),
         *(text(reason, bold=True) for reason in explanation.reasons(record)),
-        text(explanation.caveat(record) or ""),
+        text(explanation.caveat(record, policy) or ""),
     ]
     style = [(f"{side}PADDING", (0, 0), (0, 0), 11) for side in ("LEFT", "RIGHT", "TOP", "BOTTOM")]
     edge = ("LINEBEFORE", (0, 0), (0, 0), 3, colour, "butt")
     return [_table([[content]], [WIDTH], *style, edge, ("BACKGROUND", (0, 0), (0, 0), background))]
 
 
-def _probabilities(text: Typesetter, record: Record) -> list[Flowable]:
+def _probabilities(text: Typesetter, record: Record, predictor: Predictor) -> list[Flowable]:
     rows = []
     for label, chance in (record.probabilities or {}).items():
         chosen, length = label == record.label, WIDTH - 190
@@ -147,7 +144,7 @@ def _probabilities(text: Typesetter, record: Record) -> list[Flowable]:
             )
         )
         figure = text(wording.percent(chance), bold=chosen, right=True)
-        rows.append([text(wording.label_words(label), bold=chosen), bar, figure])
+        rows.append([text(predictor.spec.policy.label_words(label), bold=chosen), bar, figure])
     return (
         [_table(rows, [140, WIDTH - 190, 50], ("VALIGN", (0, 0), (-1, -1), "MIDDLE"))]
         if rows
@@ -161,7 +158,9 @@ def _pictures(text: Typesetter, examination: Examination, predictor: Predictor) 
     if photograph is None:
         return []
     side = 100 if examination.scans else 150
-    whole = draw_photograph(photograph, disc, width=900, height=900)
+    whole = draw_photograph(
+        photograph, disc, width=900, height=900, others=examination.record.other_discs
+    )
     caption = explanation.picture_caption(examination, predictor)
     left = _figure(text, whole, caption, WIDTH - 150 - GAP, 2 * side + 20)
     right: list[Flowable] = []

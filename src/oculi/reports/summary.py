@@ -6,7 +6,7 @@ from pathlib import Path
 
 from oculi.core.record import Record
 from oculi.pipeline.predictor import Predictor
-from oculi.reports.wording import headline, urgency
+from oculi.reports.wording import headline
 
 MOST_PICTURES = 200
 MOST_ROWS = 2000
@@ -25,13 +25,13 @@ class Summary:
         self._entries: list[Entry] = []
 
     def add(self, entry: Entry) -> None:
-        self.counts[headline(entry.record)] += 1
+        self.counts[headline(entry.record, self.predictor.spec.policy)] += 1
         self._entries.append(entry)
         if len(self._entries) > 2 * MOST_ROWS:
             self._keep_most_urgent()
 
     def _keep_most_urgent(self) -> None:
-        self._entries.sort(key=lambda entry: urgency(entry.record, self.predictor.spec.policy))
+        self._entries.sort(key=lambda entry: self.predictor.spec.policy.urgency(entry.record))
         del self._entries[MOST_ROWS:]
 
     def write(self, path: Path) -> None:
@@ -41,11 +41,20 @@ class Summary:
 
         self._keep_most_urgent()
         order = [
-            *dict.fromkeys([*(headline(entry.record) for entry in self._entries), *self.counts])
+            *dict.fromkeys(
+                [
+                    *(
+                        headline(entry.record, self.predictor.spec.policy)
+                        for entry in self._entries
+                    ),
+                    *self.counts,
+                ]
+            )
         ]
         write_page(
             path,
             "results.html",
+            policy=self.predictor.spec.policy,
             predictor=self.predictor,
             total=self.counts.total(),
             counts={name: self.counts[name] for name in order},

@@ -22,15 +22,15 @@ def make_card(examination: Examination, predictor: Predictor) -> dict[str, Any]:
     record, policy = examination.record, predictor.spec.policy
     return {
         "record": record.to_dict(),
-        "tone": wording.tone(record, policy),
-        "badge": explanation.badge(record, policy),
-        "headline": wording.headline(record),
+        "tone": record.triage.value,
+        "badge": wording.TONES[record.triage].word,
+        "headline": wording.headline(record, policy),
         "reasons": explanation.reasons(record),
-        "caveat": explanation.caveat(record),
-        "urgency": wording.urgency(record, policy),
+        "caveat": explanation.caveat(record, policy),
+        "urgency": policy.urgency(record),
         "bars": [
             {
-                "label": wording.label_words(label),
+                "label": policy.label_words(label),
                 "percent": wording.percent(chance),
                 "chosen": label == record.label,
             }

@@ -69,7 +69,6 @@ def command(
     from oculi.datasets.loading import load_cases
     from oculi.models.folder import DEFAULT_MODEL, open_model
     from oculi.pipeline.predictor import load
-    from oculi.reports.batch import predict_cases
 
     rows = load_cases(data, need_labels=False)
     renamed = parse_renames(rename or [], {row.label for row in rows if row.label})
@@ -94,7 +93,7 @@ def command(
     answers = [
         list(
             with_progress(
-                predict_cases(predictor, cohort.cases), "Reading", lambda: len(cohort.cases)
+                predictor.predict_many(cohort.cases), "Reading", lambda: len(cohort.cases)
             )
         )
         for predictor in predictors

@@ -62,7 +62,7 @@ def command(
     from oculi.cli.printing import record_printer, with_progress
     from oculi.core.record import DISCLAIMER
     from oculi.pipeline.predictor import load
-    from oculi.reports.batch import DicomWriter, ResultsFolder, predict_cases
+    from oculi.reports.batch import DicomWriter, ResultsFolder
 
     if not out and (dicom or parquet or ray):
         raise OculiError(
@@ -92,7 +92,7 @@ def command(
         raise OculiError(f"No pictures found in {', '.join(map(str, inputs))}.")
     cases = itertools.chain([first], cases)
     if not out:
-        records = predict_cases(predictor, cases)
+        records = predictor.predict_many(cases)
     elif address:
         shipment = Shipment.pack(predictor, model=model, locator=locator)
         records = ClusterFolder(out, predictor, shipment, address).fill(cases)
