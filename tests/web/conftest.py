@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from oculi.web.server import Server
 
-expect.set_options(timeout=120_000)
+expect.set_options(timeout=60_000)
 
 
 @contextmanager
@@ -66,7 +66,7 @@ def open_page(browser):
 
     def open_page(server, **options):
         contexts.append(browser.new_context(**options))
-        contexts[-1].set_default_timeout(120_000)
+        contexts[-1].set_default_timeout(60_000)
         page, own = contexts[-1].new_page(), (f"{server.url}/", f"blob:{server.url}/", "data:")
         page.on("pageerror", lambda error: faults.append(error))
         page.on(

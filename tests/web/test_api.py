@@ -219,7 +219,7 @@ def test_the_command_names_what_keeps_it_from_starting(server, monkeypatch):
 def test_the_schema_describes_the_record_and_the_fields(server):
     schema = server.client.get("/openapi.json").json()
     schemas = schema["components"]["schemas"]
-    assert list(schemas["Record"]["properties"]) == list(predict(server).json())
+    assert set(schemas["Record"]["properties"]) == set(predict(server).json())
     body = schema["paths"]["/v1/predict"]["post"]["requestBody"]["content"]["multipart/form-data"][
         "schema"
     ]

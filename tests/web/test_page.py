@@ -1,7 +1,9 @@
 import csv
 import io
 
+import numpy as np
 import pytest
+from dicom_files import patient_photograph, to_bytes
 from pdf_files import page_text
 from playwright.sync_api import expect
 
@@ -103,6 +105,17 @@ def test_upload_result_box_correction_and_pdf(open_page, server, predictor, reti
     card.get_by_role("button", name="Use the automatic box").click()
     expect(card).to_contain_text("with a box on the disc")
     assert box_of(table(page)[0]) == record.disc
+
+
+def test_a_card_says_whose_eye_it_is_and_what_to_do(open_page, server, predictor, retina):
+    content = to_bytes(patient_photograph(np.hstack([retina, retina[:, ::-1]])))
+    record = predictor.predict(content)
+    page = open_page(server)
+    choose(page, {"IM1": content})
+    card = card_of(page, "IM1")
+    expect(card).to_have_attribute("data-tone", record.triage)
+    for text in ("MRN-4711", "2024-06-11", record.advice, "The file shows 2 eyes"):
+        expect(card).to_contain_text(text)
 
 
 def test_the_keyboard_alone_tries_the_example_and_moves_the_box(open_page, server):

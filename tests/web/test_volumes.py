@@ -106,7 +106,7 @@ def test_the_page_adds_a_volume_and_scrolls_through_it(open_page, serve, paired,
     expect(first.locator(".name")).to_have_text("0.png + 0.npy")
     expect(other.locator(".scans")).to_be_hidden()
 
-    examination = paired.examine(folder / "0.png", volume=folder / "0.npy")
+    examination = paired.examine(Case(folder / "0.png", folder / "0.npy"))
     scans = examination.scans
     expect(first.locator(".chosen .percent")).to_have_text(percent(examination.record.confidence))
     expect(first.locator(".number")).to_have_text(

@@ -1,4 +1,4 @@
-"""What the page shows of one result. Every word and every rank is decided here, and none in the browser."""
+"""What the page shows of one result. Every word and rank is decided here, not in the browser."""
 
 import io
 from typing import Any
@@ -25,6 +25,9 @@ def make_card(examination: Examination, predictor: Predictor) -> dict[str, Any]:
         "tone": record.triage.value,
         "badge": wording.TONES[record.triage].word,
         "headline": wording.headline(record, policy),
+        "identity": " · ".join(filter(None, (record.patient, _eye(record), record.date))),
+        "advice": record.advice,
+        "others": explanation.other_eyes(record, policy),
         "reasons": explanation.reasons(record),
         "caveat": explanation.caveat(record, policy),
         "urgency": policy.urgency(record),
@@ -52,6 +55,10 @@ def csv_text(predictor: Predictor, *records: Record) -> str:
     return file.getvalue()
 
 
+def _eye(record: Record) -> str | None:
+    return record.eye and wording.EYE_WORDS[record.eye]
+
+
 def _photograph(examination: Examination, predictor: Predictor) -> dict[str, Any] | None:
     """Without the box, which the page draws so that it can be moved."""
     photograph = examination.photograph
@@ -59,7 +66,11 @@ def _photograph(examination: Examination, predictor: Predictor) -> dict[str, Any
         return None
     side = min(max(photograph.pixels.shape), LARGEST_PHOTOGRAPH)
     return {
-        "picture": _url(draw_photograph(photograph, None, width=side, height=side)),
+        "picture": _url(
+            draw_photograph(
+                photograph, None, width=side, height=side, others=examination.record.other_discs
+            )
+        ),
         "width": photograph.width,
         "height": photograph.height,
         "takes_box": takes_box(predictor),

@@ -5,7 +5,7 @@ import { count, list, say } from "./dom.js";
 
 const AT_ONCE = 3;
 const byId = (id) => document.getElementById(id);
-const isBefore = (a, b) => (a.answer.urgency[0] - b.answer.urgency[0] || a.answer.urgency[1] - b.answer.urgency[1]) < 0;
+const isBefore = (a, b) => a.answer.urgency.map((part, place) => part - b.answer.urgency[place]).find(Boolean) < 0;
 
 export class Board {
   cards = [];

@@ -8,7 +8,7 @@ import { offerReferral } from "./referral.js";
 import { showScans } from "./scans.js";
 
 // A case that got no answer goes first, where it cannot be overlooked.
-const UNANSWERED = { tone: "error", badge: "No result", headline: "Not analysed", reasons: [], bars: [], urgency: [-1, 0] };
+const UNANSWERED = { tone: "retake", badge: "No result", headline: "Not analysed", reasons: [], bars: [], urgency: [-1, 0, 0] };
 
 export class Card {
   element = clone("card");
@@ -106,7 +106,7 @@ export class Card {
     say(this.#part(".name"), volume ? `${name} + ${volume.name}` : name);
     this.#setMode("showing");
     this.element.dataset.tone = words.tone;
-    for (const part of ["badge", "headline", "caveat"]) say(this.#part(`.${part}`), words[part]);
+    for (const part of ["badge", "headline", "identity", "advice", "others", "caveat"]) say(this.#part(`.${part}`), words[part]);
     list(this.#part(".reasons"), words.reasons);
     this.#part(".bars").replaceChildren(...words.bars.map(drawBar));
 
