@@ -16,7 +16,7 @@ from PIL import Image
 
 from oculi.audit.findings import audit
 from oculi.core.case import Case
-from oculi.datasets.groups import alike
+from oculi.datasets.groups import group_positions
 from oculi.datasets.manifest import read_manifest, write_manifest
 from oculi.datasets.samples.fundus import LOOKS, draw_fundus
 
@@ -33,7 +33,7 @@ def measure(manifest: Path) -> None:
     wall, cpu = time.perf_counter() - started, time.process_time() - started_cpu
     memory = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"{len(cases)} images: {wall:.0f} s, {cpu:.0f} s of CPU, {memory:.0f} MB at most")
-    known = pairs(alike(case.columns["same_eye"] for case in cases))
+    known = pairs(group_positions(case.columns["same_eye"] for case in cases))
     tested = {pair for pair in known if cases[pair[0]].split == "test"}
     print(
         f"  {len(found & known)} of {len(known)} known pairs ({len(found & tested)} of {len(tested)} in test)"

@@ -10,7 +10,7 @@ from PIL import Image, ImageOps
 
 from oculi.audit.shortcuts import measure_shortcut
 from oculi.core.case import Case
-from oculi.datasets.groups import alike
+from oculi.datasets.groups import group_positions
 from oculi.datasets.manifest import read_manifest, write_manifest
 from oculi.datasets.matching.same_eye import same_eye_groups
 from oculi.datasets.samples.fundus import LOOKS, draw_fundus
@@ -144,7 +144,7 @@ def test_real_visits_are_joined_and_real_b_scans_are_not(real_data):
     groups = same_eye_groups([*(case.image for case in cases), *scans])
     known, found = (
         {pair for group in each for pair in itertools.combinations(group, 2)}
-        for each in (alike(case.columns["same_eye"] for case in cases), groups)
+        for each in (group_positions(case.columns["same_eye"] for case in cases), groups)
     )
     assert len(found & known) >= 0.9 * len(known) > 0
     assert all(

@@ -11,7 +11,7 @@ from oculi.audit.shortcuts import Shortcut, measure_shortcut
 from oculi.core.case import Case
 from oculi.core.parallel import map_in_order
 from oculi.datasets.fingerprints import take_fingerprint
-from oculi.datasets.groups import alike, join
+from oculi.datasets.groups import connected_groups, group_positions
 from oculi.datasets.loading import inspect_cases
 from oculi.datasets.matching.same_eye import match_eyes
 from oculi.datasets.matching.signatures import Look, survey
@@ -67,12 +67,12 @@ def audit(data: Path, *, progress: Progress = lambda looks, count: looks) -> Aud
     images = {index: case.image for index, case in enumerate(cases) if case.image}
     results = dict(zip(images, progress(survey(list(images.values())), len(images)), strict=True))
     matches = match_eyes([results.get(index, "") for index in range(len(cases))])
-    volumes = alike(
+    volumes = group_positions(
         map_in_order(lambda case: take_fingerprint(Case(volume=case.volume)).digests or None, cases)
     )
     copies = [pair for pair, match in matches.items() if match.is_copy]
     duplicates, same_eye = (
-        [group for group in join(len(cases), [*pairs, *volumes]) if len(group) > 1]
+        [group for group in connected_groups(len(cases), [*pairs, *volumes]) if len(group) > 1]
         for pairs in (copies, matches)
     )
     looks = {index: result for index, result in results.items() if isinstance(result, Look)}
@@ -90,7 +90,7 @@ def audit(data: Path, *, progress: Progress = lambda looks, count: looks) -> Aud
 
 
 def _people(cases: list[Case], same_eye: Groups) -> Groups:
-    return join(len(cases), same_eye + alike(case.patient for case in cases))
+    return connected_groups(len(cases), same_eye + group_positions(case.patient for case in cases))
 
 
 def _shortcuts(cases: list[Case], looks: dict[int, Look], same_eye: Groups) -> list[Shortcut]:

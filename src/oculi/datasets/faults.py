@@ -1,14 +1,13 @@
 """Everything wrong with a list of cases, found at once and without opening a picture."""
 
 import os
-import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from functools import cache
 from pathlib import Path
 
 from oculi.core.case import Case
+from oculi.datasets.column_parsers import plain_id
 
 MOST_PLACES = 10
 
@@ -70,8 +69,8 @@ def _file_faults(
     for path in (case.image, case.volume):
         if path and not os.access(path, os.F_OK):
             written = path.relative_to(folder) if path.is_relative_to(folder) else path
-            near = listing(path.parent).get(_plain(path.name)) or listing(path.parent).get(
-                _plain(path.stem)
+            near = listing(path.parent).get(plain_id(path.name)) or listing(path.parent).get(
+                plain_id(path.stem)
             )
             advice = (
                 f'The nearest name is "{near}"'
@@ -84,7 +83,7 @@ def _file_faults(
 def _names_by_stem(folder: Path) -> dict[str, str]:
     """Excel drops leading zeros, people drop suffixes, and Windows ignores letter case."""
     try:
-        return {_plain(path.stem): path.name for path in sorted(folder.iterdir())}
+        return {plain_id(path.stem): path.name for path in sorted(folder.iterdir())}
     except OSError:
         return {}
 
@@ -109,12 +108,5 @@ def _rare_spellings(values: list[str | None]) -> dict[str, str]:
     return {
         value: first
         for value in spellings
-        if (first := usual.setdefault(_plain(value), value)) != value
+        if (first := usual.setdefault(plain_id(value), value)) != value
     }
-
-
-def _plain(text: str) -> str:
-    text = unicodedata.normalize("NFKC", text).casefold()
-    text = re.sub(r"(?<![\d.])0+(?=\d)|(?<=\d)\.0+$", "", text)
-    text = re.sub(r"(?<=\d)[\s_-]+(?=\d)", "/", text)  # 1-23 is not 12-3
-    return re.sub(r"[\s_]+|(?<=\w)-(?=\w)", "", text)

@@ -1,11 +1,18 @@
-"""Things that belong together, joined from links between them."""
+"""Things that belong together, found from the links between them.
+
+Splitting is part of the core install, which has no SciPy, so the union-find is written out.
+"""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 
 
-def join(count: int, links: Iterable[Sequence[int]]) -> list[list[int]]:
-    """The connected groups of `range(count)`, loners too, each sorted and in order of its first member."""
+def connected_groups(count: int, links: Iterable[Sequence[int]]) -> list[list[int]]:
+    """Divide `range(count)` into the groups that the links join, in order of their first members.
+
+    >>> connected_groups(5, [(3, 0), (1, 4), (4, 3)])
+    [[0, 1, 3, 4], [2]]
+    """
     parents = list(range(count))
 
     def root(member: int) -> int:
@@ -17,11 +24,15 @@ def join(count: int, links: Iterable[Sequence[int]]) -> list[list[int]]:
     for first, *others in links:
         for other in others:
             parents[root(other)] = root(first)
-    return alike(map(root, range(count)))
+    return group_positions(map(root, range(count)))
 
 
-def alike(keys: Iterable[Hashable | None]) -> list[list[int]]:
-    """The positions of each distinct key. None is like nothing, and is left out."""
+def group_positions(keys: Iterable[Hashable | None]) -> list[list[int]]:
+    """The positions of each distinct key. None equals nothing, and is left out.
+
+    >>> group_positions(["a", None, "b", "a"])
+    [[0, 3], [2]]
+    """
     positions = defaultdict(list)
     for position, key in enumerate(keys):
         if key is not None:

@@ -1,5 +1,6 @@
 """Whatever a user gives as DATA, as a list of cases."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from oculi.core.case import Case
@@ -26,7 +27,15 @@ def inspect_cases(data: Path, *, need_labels: bool) -> tuple[list[Case], list[st
     cases, folder = (
         (_read_folder(data), data) if data.is_dir() else (read_manifest(data), data.parent)
     )
+    cases = [_without_date_fault(case) for case in cases]
     return cases, find_faults(cases, folder, need_labels=need_labels)
+
+
+def _without_date_fault(case: Case) -> Case:
+    """Training and evaluation need no date, so that column may hold anything."""
+    if "date" not in case.faults:
+        return case
+    return replace(case, faults={name: why for name, why in case.faults.items() if name != "date"})
 
 
 def _read_folder(folder: Path) -> list[Case]:

@@ -1,53 +1,19 @@
-"""The manifest: one row per case."""
+"""The manifest: a spreadsheet with a row for each case, or for each pair of eyes."""
 
 import csv
-from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from oculi.core.case import WHOLE_ROW, Case
 from oculi.core.errors import OculiError
-from oculi.datasets import column_parsers
+from oculi.datasets.column_parsers import PARSERS, is_ditto, is_unknown, parse_path
+from oculi.datasets.columns import FIELDS, Columns, Positions, choose_columns, distinct_headings
+from oculi.datasets.dates import parse_day
+from oculi.datasets.headings import FILE_FIELDS, find_columns, may_be_headings
 from oculi.io.sheets import Sheet, protect, read_sheets
 
-_FILES = ("image", "volume")
-_PARSERS: dict[str, Callable[[str], Any]] = {
-    "label": column_parsers.parse_label,
-    "patient": column_parsers.parse_patient,
-    "eye": column_parsers.parse_eye,
-    "site": column_parsers.parse_site,
-    "split": column_parsers.parse_split,
-    **dict.fromkeys(("cx", "cy", "width", "height"), column_parsers.parse_pixels),
-}
-_FIELDS = (*_FILES, *_PARSERS)
-_OTHER_HEADINGS = {
-    "image": {
-        "images",
-        "imagepath",
-        "imagefile",
-        "imagename",
-        "imagefilename",
-        "file",
-        "filename",
-        "filepath",
-        "path",
-    },
-    "volume": {"volumes", "volumepath"},
-    "label": {"labels", "class", "diagnosis"},
-    "patient": {
-        "patients",
-        "patientid",
-        "patientno",
-        "patientnumber",
-        "subject",
-        "subjectid",
-        "participantid",
-        "mrn",
-    },
-    "eye": {"laterality"},
-}
-"""Each stands in for a column only if the sheet lacks the column's own heading."""
+_FELLOW_EYE = {"OD": "OS", "OS": "OD"}
 
 
 class NoHeadingsError(OculiError):
@@ -55,47 +21,43 @@ class NoHeadingsError(OculiError):
 
 
 def read_manifest(path: Path) -> list[Case]:
-    """Read a CSV or XLSX whose paths are relative to its own folder.
+    """Read a spreadsheet of cases, whose paths are relative to its own folder.
 
-    Files are not checked, and a bad cell only leaves a note in `faults`: `load_cases` refuses both.
+    Files are not checked, and a bad cell only leaves a note in its case's `faults`.
+    `load_cases` refuses both.
+
+        cases = read_manifest(Path("study/labels.xlsx"))
     """
-    sheets = read_sheets(
-        path, lambda headings: any(_find_column(name, headings) for name in _FILES)
-    )
-    if not sheets:
-        raise NoHeadingsError(
-            f"{path}: no 'image' or 'volume' column. Give the column of file names that heading."
-        )
-    sheet, *others = [sheet for sheet in sheets if sheet.rows] or sheets[:1]
-    if others:
-        names = ", ".join(repr(each.name) for each in (sheet, *others))
-        raise OculiError(
-            f"{path}: the sheets {names} all list cases. Join them in one, or hide all but one."
-        )
-    if not sheet.rows:
-        raise OculiError(f"{path}: no rows below the headings.")
-    return _read_cases(sheet, path)
+    sheet, columns = _choose_sheet(path)
+    reader = _RowReader(sheet, columns, path.parent)
+    return [case for number, cells in sheet.rows for case in reader.read(number, cells)]
 
 
 def write_manifest(cases: Iterable[Case], path: Path) -> None:
-    """Write a CSV that `read_manifest` reads back as the same cases. Files outside its folder get absolute paths."""
+    """Write a CSV that reads back as the same cases. Files outside its folder get absolute paths.
+
+    write_manifest(cases, Path("study/manifest.csv"))
+    """
     folder = path.parent.absolute()
-    rows = [
-        case.columns | {name: _to_cell(getattr(case, name), folder) for name in _FIELDS}
-        for case in cases
+    rows = [_to_row(case, folder) for case in cases]
+    every_heading = dict.fromkeys(heading for row in rows for heading in row)
+    others = [heading for heading in every_heading if heading not in FIELDS]
+    # An empty field keeps its column if another column would otherwise be taken for it.
+    fields = [
+        name for name in FIELDS if any(row[name] for row in rows) or find_columns(name, others)
     ]
-    others = [
-        name for name in dict.fromkeys(name for row in rows for name in row) if name not in _FIELDS
-    ]
-    # An empty column of ours stays if another would stand in for it.
-    headings = [
-        name for name in _FIELDS if any(row[name] for row in rows) or _find_column(name, others)
-    ] + others
+    headings = fields + others
     with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        csv.writer(file).writerows(
-            map(protect, line)
-            for line in [headings, *([row.get(name, "") for name in headings] for row in rows)]
-        )
+        writer = csv.writer(file)
+        writer.writerow(map(protect, headings))
+        for row in rows:
+            writer.writerow(protect(row.get(heading, "")) for heading in headings)
+
+
+def _to_row(case: Case, folder: Path) -> dict[str, str]:
+    row = case.columns | {name: _to_cell(getattr(case, name), folder) for name in FIELDS}
+    row["date"] = case.date or case.columns.get("date", "")  # words such as "baseline" are kept
+    return row
 
 
 def _to_cell(value: object, folder: Path) -> str:
@@ -103,77 +65,99 @@ def _to_cell(value: object, folder: Path) -> str:
         file = value.absolute()
         return (file.relative_to(folder) if file.is_relative_to(folder) else file).as_posix()
     text = "" if value is None else str(value)
-    return (
-        text + "0" if isinstance(value, float) and 1 <= value < 10 and len(text) == 5 else text
-    )  # not thousands
+    looks_like_thousands = isinstance(value, float) and 1 <= value < 10 and len(text) == 5
+    return text + "0" if looks_like_thousands else text
 
 
-def _find_column(name: str, headings: list[str]) -> list[int]:
-    """The positions of the columns that may be `name`."""
-    exact = [
-        index for index, heading in enumerate(headings) if column_parsers.bare(heading) == name
+def _choose_sheet(path: Path) -> tuple[Sheet, Columns]:
+    candidates = [
+        (sheet, choose_columns(sheet, path)) for sheet in read_sheets(path, may_be_headings)
     ]
-    others = _OTHER_HEADINGS.get(name, ())
-    return exact or [
-        index for index, heading in enumerate(headings) if column_parsers.bare(heading) in others
-    ]
-
-
-def _read_cases(sheet: Sheet, path: Path) -> list[Case]:
-    positions, sheet_faults = {}, {}
-    for name in _FIELDS:
-        found = _find_column(name, sheet.headings)
-        if len(found) == 1:
-            positions[name] = found[0]
-        elif found:
-            rivals = " and ".join(repr(sheet.headings[index]) for index in found)
-            sheet_faults[name] = (
-                f"the columns {rivals} could each be the {name}. Give just one the heading '{name}'"
-            )
-            if name in _FILES:
-                raise OculiError(f"{path}: {sheet_faults[name]}.")
-    keys, folder = _distinct(sheet.headings), path.parent
-    return [
-        _read_case(number, row, keys, positions, folder, dict(sheet_faults))
-        for number, row in sheet.rows
-    ]
-
-
-def _distinct(headings: list[str]) -> list[str]:
-    seen: Counter[str] = Counter()
-    keys = []
-    for heading in headings:
-        seen[heading] += 1
-        keys.append(f"{heading} ({seen[heading]})" if heading and seen[heading] > 1 else heading)
-    return keys
-
-
-def _read_case(
-    number: int,
-    row: list[str],
-    keys: list[str],
-    positions: dict[str, int],
-    folder: Path,
-    faults: dict[str, str],
-) -> Case:
-    if any(row[len(keys) :]):
-        faults[WHOLE_ROW] = (
-            "more cells than headings. Put quotation marks around a cell that holds the separator"
+    with_files = [(sheet, columns) for sheet, columns in candidates if columns.has_files]
+    if not with_files:
+        raise NoHeadingsError(
+            f"{path}: no 'image' or 'volume' column. Give the column of file names that heading."
         )
-    row = row + [""] * (len(keys) - len(row))
-    values: dict[str, Any] = {}
-    for name, position in positions.items():
-        cell = row[position]
-        try:
-            values[name] = _parse_path(cell, folder) if name in _FILES else _PARSERS[name](cell)
-        except ValueError as error:
-            faults[name] = f'the {name} "{cell}" {error}'
-    columns = {key: cell for key, cell in zip(keys, row, strict=False) if key}
-    return Case(**values, columns=columns, row=number, faults=faults)
+    with_rows = [(sheet, columns) for sheet, columns in with_files if sheet.rows]
+    if not with_rows:
+        raise OculiError(f"{path}: no rows below the headings.")
+    if len(with_rows) > 1:
+        names = ", ".join(repr(sheet.name) for sheet, _ in with_rows)
+        raise OculiError(
+            f"{path}: the sheets {names} all list cases. Join them in one, or hide all but one."
+        )
+    return with_rows[0]
 
 
-def _parse_path(cell: str, folder: Path) -> Path | None:
-    if "\0" in cell:
-        raise ValueError("is not a file name")
-    # Windows' "Copy as path" adds the quotation marks.
-    return None if column_parsers.is_unknown(cell) else folder / cell.strip('"').replace("\\", "/")
+class _RowReader:
+    """Turns each row of one sheet into its cases."""
+
+    def __init__(self, sheet: Sheet, columns: Columns, folder: Path) -> None:
+        self.columns = columns
+        self.folder = folder
+        self.width = len(sheet.headings)
+        one_eye_only = {place for own in columns.by_eye.values() for place in own.values()}
+        self.kept = {
+            heading: position
+            for position, heading in enumerate(distinct_headings(sheet.headings))
+            if heading and position not in one_eye_only
+        }
+
+    def read(self, number: int, cells: list[str]) -> Iterator[Case]:
+        """A case for each eye that has a file, and at least one for the row."""
+        cells = cells + [""] * (self.width - len(cells))
+        shared = self.columns.shared
+        if not self.columns.by_eye:
+            yield self._case(number, cells, shared)
+            return
+        eyes = {side: own for side, own in self.columns.by_eye.items() if _has_file(own, cells)}
+        if _has_file(shared, cells) or not eyes:
+            yield self._case(number, cells, shared, eye=self._eye_of_plain_columns(cells))
+        common = {name: shared[name] for name in shared if name not in (*FILE_FIELDS, "eye")}
+        for side, own in eyes.items():
+            yield self._case(number, cells, common | own, eye=side)
+
+    def _eye_of_plain_columns(self, cells: list[str]) -> str | None:
+        """Beside `image_left` alone, `image` is the right eye, unless an `eye` column says."""
+        shared = self.columns.shared
+        sides = [side for side, own in self.columns.by_eye.items() if "image" in own]
+        if len(sides) == 1 and "image" in shared and "eye" not in shared:
+            return _FELLOW_EYE[sides[0]] if _has_file(shared, cells) else None
+        return None
+
+    def _case(
+        self, number: int, cells: list[str], positions: Positions, *, eye: str | None = None
+    ) -> Case:
+        faults = dict(self.columns.faults)
+        if any(cells[self.width :]):
+            faults[WHOLE_ROW] = (
+                "more cells than headings. "
+                "Put quotation marks around a cell that holds the separator"
+            )
+        values: dict[str, Any] = {"eye": eye}
+        for name, position in positions.items():
+            try:
+                values[name] = self._parse(name, cells[position])
+            except ValueError as error:
+                faults[name] = f'the {name} "{cells[position]}" {error}'
+        texts = {heading: cells[position] for heading, position in self.kept.items()}
+        if self.columns.by_eye:
+            texts |= {name: cells[position] for name, position in positions.items()}
+        return Case(**values, columns=texts, row=number, faults=faults)
+
+    def _parse(self, name: str, cell: str) -> Any:
+        if is_ditto(cell):
+            raise ValueError("is a ditto mark. Write the value out in every row")
+        if name != "label" and is_unknown(cell):
+            return None
+        if name in FILE_FIELDS:
+            if "\0" in cell:
+                raise ValueError("is not a file name")
+            return self.folder / parse_path(cell)
+        if name == "date":
+            return parse_day(cell, self.columns.date_orders)
+        return PARSERS[name](cell)
+
+
+def _has_file(positions: Positions, cells: list[str]) -> bool:
+    return any(not is_unknown(cells[positions[name]]) for name in FILE_FIELDS if name in positions)

@@ -5,8 +5,8 @@ import datetime
 import io
 import re
 import warnings
-from collections import defaultdict
-from collections.abc import Callable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ MAX_TITLE_ROWS = 50
 
 _INVISIBLE = " \t\xa0\x1a\u200b\u200e\u200f\u202a\u202c\ufeff"
 _FORMULA = re.compile(r"'*\s*(?!-[\d.]+\Z)[=+\-@]")
+_FILE_NAME = re.compile(r"\w\.[a-zA-Z]\w{2,3}$")
 
 Row = tuple[int, list[str]]
 """The number that a spreadsheet shows beside a row, and its cells."""
@@ -29,6 +30,13 @@ class Sheet:
     headings: list[str]
     rows: list[Row]
     """Those below the headings that are not empty."""
+
+    def blocks(self) -> Iterator[list[tuple[str, ...]]]:
+        """The cells under each heading, for some thousands of rows at a time."""
+        width = len(self.headings)
+        for start in range(0, len(self.rows), 4096):
+            rows = self.rows[start : start + 4096]
+            yield list(zip(*((cells + [""] * width)[:width] for _, cells in rows), strict=True))
 
 
 def read_sheets(path: Path, is_headings: Callable[[list[str]], bool]) -> list[Sheet]:
@@ -104,16 +112,42 @@ def _read_csv(
     if not columns_found(separator):
         return {}
     rows: list[Row] = []
+    lines = io.StringIO(text, newline="").readlines()
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
+    width = columns_found(separator)
+    first_line = 0
     try:
-        for cells in csv.reader(
-            io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True, strict=True
-        ):
+        for cells in reader:
+            if _has_stray_quotes(lines[first_line : reader.line_num], separator, width):
+                raise csv.Error
+            first_line = reader.line_num
             rows.append((len(rows) + 1, list(map(_clean, cells))))
     except csv.Error:
         raise OculiError(
-            f"{path}, row {len(rows) + 1}: a quotation mark (\") is not closed at its cell's end."
+            f"{path}, row {len(rows) + 1}: a quotation mark (\") is not closed at its cell's end. "
+            "If it is a ditto mark, write the value out. Otherwise remove it."
         ) from None
     return {path.name: rows}
+
+
+def _has_stray_quotes(lines: list[str], separator: str, width: int) -> bool:
+    """Whether quotation marks have joined what are really several cells or rows.
+
+    Two ditto marks are valid CSV: they quote all that lies between them. So the lines of one row
+    are read again as if the marks meant nothing, to see whether they then make whole rows.
+    """
+    if '"' not in lines[0]:
+        return False
+    rows = [[cell.strip() for cell in line.split(separator)] for line in lines]
+    if len(rows[0]) == len(rows[-1]) == width and '"' in rows[0] and '"' in rows[-1]:
+        return True
+    file_columns = Counter(
+        position for row in rows for position, cell in enumerate(row) if _FILE_NAME.search(cell)
+    )
+    return any(
+        count > 1 and position < len(rows[0]) and not rows[0][position].startswith('"')
+        for position, count in file_columns.items()
+    )
 
 
 def _read_workbook(path: Path, content: bytes) -> dict[str, list[Row]]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from oculi.core.case import Case
 from oculi.core.errors import OculiError
+from oculi.core.identity import side_of
 from oculi.datasets.layouts.search import numbered, read_labels
 
 _FIELD = re.compile(r"octa[_-]?([36])mm?(?![a-z])", re.IGNORECASE)
@@ -35,7 +36,7 @@ def read_octa500(folders: list[Path]) -> list[Case]:
                 volume=volume,
                 label=row.get("disease") or None,
                 patient=str(number),
-                eye=row.get("os/od", "").upper() or None,
+                eye=side_of(row.get("os/od")),
                 columns={**row, "id": str(number), "field": f"{field}mm"},
             )
         )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from oculi.datasets.groups import alike, join
+from oculi.datasets.groups import connected_groups, group_positions
 from oculi.datasets.matching.candidates import find_candidates
 from oculi.datasets.matching.signatures import Look, survey
 from oculi.pipeline.vessels import Match, Vessels, compare
@@ -13,12 +13,16 @@ Pair = tuple[int, int]
 
 def same_eye_groups(paths: Sequence[Path]) -> list[list[int]]:
     """Positions in `paths` of each eye that appears more than once. Copies count, and unreadable files do not."""
-    return [group for group in join(len(paths), match_eyes(list(survey(paths)))) if len(group) > 1]
+    return [
+        group
+        for group in connected_groups(len(paths), match_eyes(list(survey(paths))))
+        if len(group) > 1
+    ]
 
 
 def match_eyes(looks: Sequence[Look | str]) -> dict[Pair, Match]:
     """Enough matching pairs, by position, to connect the pictures of each eye."""
-    copies = alike(look.digest if isinstance(look, Look) else None for look in looks)
+    copies = group_positions(look.digest if isinstance(look, Look) else None for look in looks)
     matches = {
         (first, other): Match(1, is_copy=True) for first, *others in copies for other in others
     }
@@ -31,7 +35,11 @@ def match_eyes(looks: Sequence[Look | str]) -> dict[Pair, Match]:
     tried: set[tuple[int, int, bool]] = set()
     matches |= _search(patterns, tried)
     # Many variants of one photograph are each other's nearest, and hide the eye's other visit. Look past them.
-    eyes = {member: eye for eye, group in enumerate(join(len(looks), matches)) for member in group}
+    eyes = {
+        member: eye
+        for eye, group in enumerate(connected_groups(len(looks), matches))
+        for member in group
+    }
     spokesmen = {eyes[position]: position for position in patterns}.values()
     if len(spokesmen) < len(patterns):
         matches |= _search({position: patterns[position] for position in spokesmen}, tried)

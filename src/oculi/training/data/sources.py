@@ -6,6 +6,7 @@ from pathlib import Path
 from oculi.core.case import Case
 from oculi.core.errors import OculiError
 from oculi.datasets.loading import load_cases
+from oculi.datasets.pooling import assign_pooled_splits
 from oculi.datasets.splits import assign_folds, assign_splits
 from oculi.models.folder import ModelFolder
 from oculi.models.spec import DataCredit
@@ -21,8 +22,9 @@ class Row:
 def collect_rows(data: Path, recipe: Recipe) -> list[Row]:
     """Every row, with its split. If the recipe lists manifests, `data` is the folder that holds them."""
     own = DataSource(manifest=data.name, name="The trainer's own data")
-    rows = []
-    for source in recipe.data or [own]:
+    sources = recipe.data or [own]
+    manifests = []
+    for source in sources:
         need_labels = not recipe.is_locator and source.label is None
         cases = load_cases(data / source.manifest if recipe.data else data, need_labels=need_labels)
         if missing := [column for column in source.exclude if column not in cases[0].columns]:
@@ -32,7 +34,12 @@ def collect_rows(data: Path, recipe: Recipe) -> list[Row]:
             for case in cases
             if not _is_excluded(case, source)
         ]
-        rows += [Row(case, source) for case in assign_splits(kept, seed=recipe.seed)]
+        manifests.append((source.manifest, kept))
+    rows = []
+    for source, cases in zip(
+        sources, assign_pooled_splits(manifests, seed=recipe.seed), strict=True
+    ):
+        rows += [Row(case, source) for case in cases]
     if recipe.is_locator and all(row.case.cx is None for row in rows):
         raise OculiError(
             f"{data}: a disc locator learns from the columns cx, cy, width and height, and no row has them."
