@@ -27,7 +27,7 @@ from oculi.datasets.manifest import write_manifest
 from oculi.models.preprocessing import Preprocessing
 from oculi.pipeline import pairing
 from oculi.pipeline.pairing import Pair
-from oculi.reports.batch import ResultsFolder
+from oculi.reports.results_folder import ResultsFolder
 from oculi.training import preparation
 from oculi.training.data.sources import Row, collect_rows
 from oculi.training.data.store import Store

@@ -1,7 +1,9 @@
-"""The entry point. Exit status: 0 if every input was read, 1 if any was not, 2 for a wrong call."""
+"""The entry point.
+
+The exit status is 0 if every input was read, 1 if any was not, and 2 for a wrong call.
+"""
 
 import importlib
-import io
 import os
 import pkgutil
 import sys
@@ -10,6 +12,7 @@ from typing import Annotated
 import typer
 
 from oculi.cli import commands
+from oculi.cli.streams import prepare_streams
 from oculi.core.errors import OculiError
 
 # Typer's own tracebacks can print local variables, which may hold patient data.
@@ -35,19 +38,26 @@ def _root(
         bool, typer.Option("--version", callback=_show_version, help="Show the version.")
     ] = False,
 ) -> None:
-    """Oculi reads eye images and helps diagnose them. It is research software, not a medical device."""
+    """Oculi reads eye images and helps diagnose them.
+
+    It is research software, not a medical device.
+    """
 
 
-for _module in pkgutil.iter_modules(commands.__path__):
-    app.command(_module.name.replace("_", "-"))(
-        importlib.import_module(f"{commands.__name__}.{_module.name}").command
-    )
+def _add_commands() -> None:
+    """Each module in commands/ has a function `command`, and may name a `PARSER` class for it."""
+    for found in pkgutil.iter_modules(commands.__path__):
+        module = importlib.import_module(f"{commands.__name__}.{found.name}")
+        name = found.name.replace("_", "-")
+        app.command(name, cls=getattr(module, "PARSER", None))(module.command)
+
+
+_add_commands()
 
 
 def main() -> None:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+    prepare_streams()
     try:
         app(prog_name="oculi")
     except OculiError as error:

@@ -1,9 +1,18 @@
 """Options that several commands share."""
 
+from enum import StrEnum
 from typing import Annotated
 
 import typer
 
+
+class Format(StrEnum):
+    table = "table"
+    jsonl = "jsonl"
+    csv = "csv"
+
+
+Style = Annotated[Format, typer.Option("--format", help="How answers are printed.")]
 Model = Annotated[
     str, typer.Option(metavar="NAME_OR_DIR", help="A bundled model's name, or a model folder.")
 ]

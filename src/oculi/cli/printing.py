@@ -1,77 +1,108 @@
-"""Records to standard output, and progress to standard error."""
+"""Answers to standard output, and progress to standard error."""
 
 import json
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, TypeVar
+from typing import TypeVar
 
+import typer
+
+from oculi.cli.options import Format
 from oculi.core.record import Record
+from oculi.core.triage import Triage
+from oculi.models.spec import ModelSpec
+from oculi.reports.explanation import other_eyes
 from oculi.reports.table import CsvWriter
-from oculi.reports.wording import percent
+from oculi.reports.wording import EYE_WORDS, TONES, percent
 
 Item = TypeVar("Item")
 
-_STYLES = {"ok": "", "review": "yellow", "ungradable": "magenta", "error": "red"}
+_INDENT = " " * 9
 
 
-class _CurrentStdout:
-    """A progress bar replaces sys.stdout to keep rows off its own line, so look it up at each use."""
-
-    def __getattr__(self, name: str) -> Any:
-        if name == "rich_proxied_file":  # through which rich would write past the bar
-            raise AttributeError(name)
-        return getattr(sys.stdout, name)
-
-
-_STDOUT: Any = _CurrentStdout()
-
-
-def record_printer(style: str, classes: list[str]) -> Callable[[Record], None]:
-    if style == "jsonl":
-        return lambda record: print(json.dumps(record.to_dict()), flush=True)
-    if style == "csv":
-        return CsvWriter(sys.stdout, classes).write
-    return _table_printer(classes)
+def print_records(records: Iterable[Record], style: Format, spec: ModelSpec) -> None:
+    """Print each record as it comes."""
+    if style == Format.jsonl:
+        for record in records:
+            print(json.dumps(record.to_dict()))
+    elif style == Format.csv:
+        table = CsvWriter(sys.stdout, spec.classes)
+        for record in records:
+            table.write(record)
+    else:
+        _print_record_table(records, spec)
 
 
-def _table_printer(classes: list[str]) -> Callable[[Record], None]:
-    """Rows appear as they come. The input is last and never cut short, since it identifies the patient."""
-    from rich.console import Console
-
-    console = Console(file=_STDOUT, markup=False, highlight=False, emoji=False, soft_wrap=True)
-    width = max(len(name) for name in [*classes, "Label"])
-    console.print(f"{'Status':<10}  {'Label':<{width}}  Confidence  Input", style="bold")
-
-    def show(record: Record) -> None:
+def _print_record_table(records: Iterable[Record], spec: ModelSpec) -> None:
+    """The input is last and never cut short. Each triage's advice is given once, at the end."""
+    show = _line_printer()
+    width = max(len(name) for name in [*spec.classes, "Label"])
+    columns = f"{{:<7}}  {{:<10}}  {{:<{width}}}  {{:>10}}  {{}}"
+    advice: dict[Triage, str] = {}
+    for record in records:
+        if not advice:
+            show(columns.format("Triage", "Status", "Label", "Confidence", "Input"), bold=True)
+        advice[record.triage] = record.advice
         confidence = percent(record.confidence) if record.confidence else "-"
-        row = (
-            f"{record.status:<10}  {record.label or '-':<{width}}  {confidence:>10}  {record.input}"
+        cells = (record.triage, record.status, record.label or "-", confidence, record.input)
+        show(columns.format(*cells), triage=record.triage)
+        for note in filter(None, (_about(record), record.reason, other_eyes(record, spec.policy))):
+            show(_INDENT + note, dim=True)
+    show("")
+    for triage in sorted(advice, key=Triage.rank):
+        show(f"{triage:<7}  {advice[triage]}", triage=triage)
+
+
+def _about(record: Record) -> str:
+    """Whatever is stated of the patient, eye, date and volume."""
+    parts = [
+        record.patient and f"Patient {record.patient}",
+        record.eye and EYE_WORDS[record.eye],
+        record.date,
+        record.volume != record.input and record.volume and f"Volume {record.volume}",
+    ]
+    return " · ".join(part for part in parts if part)
+
+
+def _line_printer() -> Callable[..., None]:
+    """Colour is decided now: a progress bar replaces sys.stdout, to keep rows off its own line."""
+    has_colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+
+    def show(
+        line: str, *, triage: Triage | None = None, bold: bool = False, dim: bool = False
+    ) -> None:
+        colour = TONES[triage].terminal if triage else None
+        styled = typer.style(
+            printable(line), fg=colour, bold=bold or triage == Triage.URGENT, dim=dim
         )
-        console.print(printable(row), style=_STYLES[record.status])
-        if record.reason:
-            console.print(" " * 12 + printable(record.reason), style="dim")
+        typer.echo(styled, file=sys.stdout, color=has_colour)
 
     return show
 
 
 def printable(text: str) -> str:
-    """Keep control characters in a file name from acting on the terminal."""
+    """Keep control characters in a file name from acting on the terminal.
+
+    >>> print(printable("a\\x1b[2J.jpg"))
+    a\\x1b[2J.jpg
+    """
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
 def with_progress(
     items: Iterable[Item], description: str, count: Callable[[], int]
 ) -> Iterator[Item]:
-    """Show a bar with the time left, if standard error is a terminal. Only then is `count` called."""
+    """Show a bar with the time left if standard error is a terminal, and only then call `count`."""
     if not sys.stderr.isatty():
         yield from items
         return
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(
-        *columns,
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
         console=Console(stderr=True, soft_wrap=True),
         transient=True,
         redirect_stdout=sys.stdout.isatty(),

@@ -1,11 +1,14 @@
 """`report.html`: the most urgent cases of a run, however large the run is."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from oculi.core.record import Record
 from oculi.pipeline.predictor import Predictor
+from oculi.reports.explanation import other_eyes
+from oculi.reports.pages import render_page
 from oculi.reports.wording import headline
 
 MOST_PICTURES = 200
@@ -34,11 +37,7 @@ class Summary:
         self._entries.sort(key=lambda entry: self.predictor.spec.policy.urgency(entry.record))
         del self._entries[MOST_ROWS:]
 
-    def write(self, path: Path) -> None:
-        from oculi.reports.pages import (
-            write_page,  # keeps Jinja's import off the way to the first answer
-        )
-
+    def render(self) -> Iterator[str]:
         self._keep_most_urgent()
         order = [
             *dict.fromkeys(
@@ -51,10 +50,10 @@ class Summary:
                 ]
             )
         ]
-        write_page(
-            path,
+        return render_page(
             "results.html",
             policy=self.predictor.spec.policy,
+            other_eyes=other_eyes,
             predictor=self.predictor,
             total=self.counts.total(),
             counts={name: self.counts[name] for name in order},

@@ -1,26 +1,62 @@
 """Records as CSV rows."""
 
 import csv
-from typing import Any, TextIO
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any, Protocol
 
 from oculi.core.record import Record
 from oculi.io.sheets import protect
 
+_LAST_COLUMNS = (
+    "triage",
+    "advice",
+    "patient",
+    "eye",
+    "date",
+    "volume",
+    "disc_source",
+    "frame",
+    "other_discs",
+)
+"""They follow the extra columns too, whose positions programs rely on."""
 
-class CsvWriter:
-    """Writes the heading at once, then a row for each record. `extra` names further columns."""
 
-    def __init__(self, file: TextIO, classes: list[str], *, extra: tuple[str, ...] = ()) -> None:
-        probabilities = [f"p_{name}" for name in classes]
-        self.columns = ["input", "status", "label", "confidence", *probabilities]
-        self.columns += ["cx", "cy", "width", "height", "reason", "model", *extra]
-        self.file, self.rows = file, csv.writer(file)
-        self.rows.writerow(map(protect, self.columns))
+class TextFile(Protocol):
+    def write(self, text: str, /) -> object: ...
+
+
+class Table:
+    """Writes the heading at once, then rows in which no text can run as a formula."""
+
+    def __init__(self, file: TextFile, columns: Sequence[str]) -> None:
+        self.columns = list(columns)
+        self._rows = csv.writer(file)
+        self._rows.writerow(map(protect, self.columns))
+
+    def write_row(self, cells: Mapping[str, Any]) -> None:
+        values = map(cells.get, self.columns)
+        self._rows.writerow(protect(value) if isinstance(value, str) else value for value in values)
+
+
+class CsvWriter(Table):
+    """A row for each record. `extra` names further columns, whose values `write` is given.
+
+    >>> import io
+    >>> CsvWriter(io.StringIO(), ["flat", "raised"]).columns[:6]
+    ['input', 'status', 'label', 'confidence', 'p_flat', 'p_raised']
+    """
+
+    def __init__(self, file: TextFile, classes: list[str], *, extra: tuple[str, ...] = ()) -> None:
+        columns = ["input", "status", "label", "confidence"]
+        columns += [f"p_{name}" for name in classes]
+        columns += ["cx", "cy", "width", "height", "reason", "model", *extra]
+        columns += [name for name in _LAST_COLUMNS if name not in extra]
+        super().__init__(file, columns)
 
     def write(self, record: Record, **extra: Any) -> None:
-        cells = record.to_dict() | extra
+        cells = record.to_dict()
         cells |= cells["disc"] or {}
         cells |= {f"p_{name}": value for name, value in (record.probabilities or {}).items()}
-        values = map(cells.get, self.columns)
-        self.rows.writerow(protect(value) if isinstance(value, str) else value for value in values)
-        self.file.flush()
+        cells["other_discs"] = json.dumps(cells["other_discs"]) if record.other_discs else None
+        self.write_row(cells | extra)

@@ -23,8 +23,8 @@ class Tone:
     dark_ink: str
     """For text and lines on a dark page or a photograph, or on `dark_tint`."""
     dark_tint: str
-    terminal: str
-    """A style, as Rich names it."""
+    terminal: str | None
+    """One of a terminal's own colours, or None for its usual one."""
 
 
 TONES = {
@@ -35,7 +35,7 @@ TONES = {
         tint="#fcefee",
         dark_ink="#ff9c94",
         dark_tint="#3d1d1b",
-        terminal="bold red",
+        terminal="red",
     ),
     Triage.REVIEW: Tone(
         word="Needs review",
@@ -62,7 +62,7 @@ TONES = {
         tint="#eef7f2",
         dark_ink="#7fd6aa",
         dark_tint="#16301f",
-        terminal="none",
+        terminal=None,
     ),
 }
 STATUS_WORDS = {

@@ -1,11 +1,20 @@
-"""How Oculi opens the SQLite files that it keeps: a run's journal and the DICOM node's queue."""
+"""How Oculi opens the SQLite files that it keeps: journals, lists of outputs and the PACS queue."""
 
 import sqlite3
-from collections.abc import Sequence
-from contextlib import ExitStack
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import Any
 
 from oculi.core.errors import OculiError
+
+_ADVICE = {
+    sqlite3.SQLITE_FULL: "Free some space, then run the command again.",
+    sqlite3.SQLITE_IOERR: "Check that the disk has space, then run the command again.",
+    sqlite3.SQLITE_CANTOPEN: "Can this folder be written to?",
+}
+_PAGE = 1000
 
 
 def open_database(
@@ -44,6 +53,70 @@ def open_database(
                 database.executescript(f"BEGIN; {script}; PRAGMA user_version = {version}; COMMIT")
             on_failure.pop_all()
     except sqlite3.Error as error:
-        is_locked = error.sqlite_errorcode == sqlite3.SQLITE_BUSY
-        raise OculiError(f"{path}: {error}. {if_locked if is_locked else ''}".strip()) from None
+        if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+            raise OculiError(f"{path}: {error}. {if_locked}") from None
+        raise _explain(path, error) from None
     return database
+
+
+class Database:
+    """A database in an output folder. Threads may share it, and every failure is an OculiError.
+
+    Each statement is committed at once, unless it is inside a `transaction`.
+    """
+
+    def __init__(self, path: Path, *, migrations: Sequence[str]) -> None:
+        self.path = path
+        self._lock = threading.RLock()
+        self._connection = open_database(
+            path,
+            migrations=migrations,
+            durable=False,
+            if_locked="Is another run writing to this folder?",
+        )
+        self._connection.isolation_level = None
+
+    def run(self, statement: str, *values: object) -> list[Any]:
+        """The rows that one statement gives."""
+        with self._guarded():
+            return self._connection.execute(statement, values).fetchall()
+
+    def run_many(self, statement: str, rows: Iterable[tuple[object, ...]]) -> None:
+        """One statement for each row of values."""
+        with self._guarded():
+            self._connection.executemany(statement, rows)
+
+    def stream(self, statement: str, *values: object) -> Iterator[Any]:
+        """As `run`, for more rows than memory should hold."""
+        with self._guarded():
+            cursor = self._connection.execute(statement, values)
+        while True:
+            with self._guarded():
+                rows = cursor.fetchmany(_PAGE)
+            if not rows:
+                return
+            yield from rows
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """All of the block's statements take effect, or none."""
+        with self._guarded(), self._connection:
+            self.run("BEGIN")
+            yield
+
+    def close(self) -> None:
+        with self._guarded():
+            self._connection.close()
+
+    @contextmanager
+    def _guarded(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                yield
+        except sqlite3.Error as error:
+            raise _explain(self.path, error) from None
+
+
+def _explain(path: Path, error: sqlite3.Error) -> OculiError:
+    primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+    return OculiError(f"{path}: {error}. {_ADVICE.get(primary_code, '')}".strip())

@@ -1,42 +1,109 @@
 """Answers already computed, so that an interrupted run carries on where it stopped."""
 
+import hashlib
 import json
-import sqlite3
-import threading
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 
-from oculi.core.errors import OculiError
+from oculi.core.case import Case
 from oculi.core.record import Record
+from oculi.pipeline.predictor import Predictor
+from oculi.runs.database import Database
 
-FORMAT_VERSION = 1
+_MIGRATIONS = [
+    "CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, record TEXT NOT NULL)",
+    # An answer of format 1 may have missed a second eye or a conflict of identity. Only reading its
+    # file again can tell, so none is carried over.
+    """
+    DROP TABLE IF EXISTS records;
+    CREATE TABLE answers (key TEXT PRIMARY KEY, record TEXT, files TEXT);
+    CREATE TABLE given (position INTEGER PRIMARY KEY, key TEXT);
+    CREATE TABLE named (path BLOB PRIMARY KEY)
+    """,
+]
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A case's record, with the files that were made of its examination."""
+
+    key: str
+    record: Record
+    files: dict[str, list[str]]
+    """For each subfolder, names relative to the results folder."""
 
 
 class Journal:
-    """Records by key, in SQLite. Safe to share between threads; a second process is refused."""
+    """Answers by key, and the order in which the present run gave them. Threads may share it."""
 
-    def __init__(self, path: Path) -> None:
-        self._lock = threading.Lock()
-        try:
-            self._database = sqlite3.connect(path, timeout=1, isolation_level=None, check_same_thread=False)
-            self._database.execute("PRAGMA locking_mode = EXCLUSIVE")
-            if self._database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-                raise OculiError(f"{path} was written by a later Oculi: upgrade, or choose another folder.")
-            self._database.executescript(
-                f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA user_version = {FORMAT_VERSION};"
-                "CREATE TABLE IF NOT EXISTS records (key TEXT PRIMARY KEY, record TEXT NOT NULL)"
-            )
-        except sqlite3.Error as error:
-            raise OculiError(f"{path}: {error}. Is another run writing to this folder?") from None
+    def __init__(self, path: Path, predictor: Predictor) -> None:
+        self._settings = (version("oculi"), predictor.model_id, predictor.threshold)
+        self._database = Database(path, migrations=_MIGRATIONS)
 
-    def get(self, key: str) -> Record | None:
-        with self._lock:
-            row = self._database.execute("SELECT record FROM records WHERE key = ?", (key,)).fetchone()
-        return row and Record.from_dict(json.loads(row[0]))
+    def key(self, case: Case) -> str:
+        """Changes with anything that can change the case's answer."""
+        files = [path and (os.fspath(path), stamp(path)) for path in (case.image, case.volume)]
+        stated = (case.name, vars(case.identity), case.refusal)
+        return hashlib.sha256(ascii((files, stated, self._settings)).encode()).hexdigest()
 
-    def put(self, key: str, record: Record) -> None:
-        with self._lock:
-            self._database.execute("REPLACE INTO records VALUES (?, ?)", (key, json.dumps(record.to_dict())))
+    def get(self, key: str) -> Answer | None:
+        rows = self._database.run("SELECT key, record, files FROM answers WHERE key = ?", key)
+        return _decode(*rows[0]) if rows else None
+
+    def put(self, answer: Answer) -> None:
+        self._database.run(
+            "REPLACE INTO answers VALUES (?, ?, ?)",
+            answer.key,
+            json.dumps(answer.record.to_dict()),
+            json.dumps(answer.files),
+        )
+
+    def was_named(self, path: Path) -> bool:
+        """Whether the last run's command named this path, other than as a folder."""
+        return bool(self._database.run("SELECT 1 FROM named WHERE path = ?", os.fsencode(path)))
+
+    def begin_run(self, inputs: Iterable[Path]) -> None:
+        """Forget the last run's order and `inputs`, but none of its answers."""
+        files = ((os.fsencode(path),) for path in inputs if not path.is_dir())
+        with self._database.transaction():
+            self._database.run("DELETE FROM given")
+            self._database.run("DELETE FROM named")
+            self._database.run_many("REPLACE INTO named VALUES (?)", files)
+
+    def add_to_run(self, answer: Answer) -> None:
+        self._database.run("INSERT INTO given (key) VALUES (?)", answer.key)
+
+    def answers_of_run(self) -> Iterator[Answer]:
+        """In input order."""
+        rows = self._database.stream(
+            "SELECT key, record, files FROM given JOIN answers USING (key) ORDER BY position"
+        )
+        return (_decode(*row) for row in rows)
+
+    def end_run(self) -> None:
+        """Forget every answer that this run did not give: it may be of a corrected identity."""
+        self._database.run("PRAGMA secure_delete = ON")
+        self._database.run("DELETE FROM answers WHERE key NOT IN (SELECT key FROM given)")
 
     def close(self) -> None:
-        with self._lock:
-            self._database.close()
+        self._database.close()
+
+
+def stamp(path: Path) -> tuple[object, ...] | None:
+    """Changes whenever a file does, or one directly inside a folder. None if there is no file.
+
+    The change time and inode expose a file that was swapped for another of the same size and date.
+    """
+    try:
+        stat = path.stat()
+        files = [file for file in sorted(path.iterdir()) if file.is_file()] if path.is_dir() else []
+    except (OSError, ValueError):
+        return None
+    return stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns, stat.st_ino, *map(stamp, files)
+
+
+def _decode(key: str, record: str, files: str) -> Answer:
+    return Answer(key, Record.from_dict(json.loads(record)), json.loads(files))

@@ -8,6 +8,8 @@ import errno
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from io import FileIO
 from pathlib import Path
 from typing import BinaryIO, Self
 
@@ -16,8 +18,7 @@ from oculi.runs.atomic import PARTIAL, open_atomically
 from oculi.runs.database import Database
 from oculi.runs.unlisted import unlisted_files
 
-FORMAT_VERSION = 2
-"""Folders of format 1 have no list."""
+_MIGRATIONS = ["CREATE TABLE files (name BLOB PRIMARY KEY, is_current INTEGER)"]
 
 
 class OutputFolder:
@@ -47,7 +48,7 @@ class OutputFolder:
                 raise self._refusal(min(foreign, key=names.index))
         with self._explained(path):
             path.mkdir(parents=True, exist_ok=True)
-        self._files = Database(listing, format_version=FORMAT_VERSION)
+        self._files = Database(listing, migrations=_MIGRATIONS)
         try:
             self._start_list()
             for name in names:
@@ -91,6 +92,16 @@ class OutputFolder:
         ):
             yield file
 
+    @contextmanager
+    def open_growing(self, name: str) -> Iterator["GrowingFile"]:
+        """A new text file that others may read while it grows, such as a table of a long run."""
+        path = self.claim(name)
+        with self._explained(path):
+            path.unlink(missing_ok=True)
+            file = path.open("xb", buffering=0)
+        with file:
+            yield GrowingFile(path, file)
+
     def claim(self, name: str) -> Path:
         """Take a name for a file that the caller writes by other means, and make its folder."""
         path = self.path / name
@@ -111,7 +122,8 @@ class OutputFolder:
     def remove(self, *names: str) -> None:
         """Remove files now, such as a report that is about to go out of date, if they are ours."""
         for name in filter(self.owns, names):
-            (self.path / name).unlink(missing_ok=True)
+            with self._explained(self.path / name):
+                (self.path / name).unlink(missing_ok=True)
             self._files.run("DELETE FROM files WHERE name = ?", os.fsencode(name))
 
     def remove_stale(self) -> None:
@@ -132,9 +144,7 @@ class OutputFolder:
 
     def _start_list(self) -> None:
         with self._files.transaction():
-            if self._files.version == 0:
-                self._files.run("CREATE TABLE files (name BLOB PRIMARY KEY, is_current INTEGER)")
-                self._files.run(f"PRAGMA user_version = {FORMAT_VERSION}")
+            if not self._files.run("SELECT 1 FROM files LIMIT 1"):
                 found = ((os.fsencode(name),) for name in unlisted_files(self.path, self.command))
                 self._files.run_many("REPLACE INTO files VALUES (?, FALSE)", found)
             self._files.run("UPDATE files SET is_current = FALSE")
@@ -157,6 +167,24 @@ class OutputFolder:
             yield
         except OSError as error:
             raise cannot_write(path, error) from None
+
+
+@dataclass(frozen=True)
+class GrowingFile:
+    """Each piece of text reaches the file at once, and whole or not at all."""
+
+    path: Path
+    file: FileIO
+
+    def write(self, text: str) -> None:
+        start = self.file.tell()
+        unwritten = text.encode(errors="backslashreplace")
+        try:
+            while unwritten:
+                unwritten = unwritten[self.file.write(unwritten) :]
+        except OSError as error:
+            self.file.truncate(start)
+            raise cannot_write(self.path, error) from None
 
 
 def cannot_write(path: Path, error: OSError) -> OculiError:

@@ -1,25 +1,24 @@
-import itertools
-import re
 import sys
-from collections.abc import Iterator
-from enum import StrEnum
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from oculi.cli import options
+from oculi.cli.ray_option import CommandWithRay, check_address
+from oculi.cli.streams import has_reader_left
 from oculi.core.errors import OculiError
 from oculi.extras import needs_extra
 
 if TYPE_CHECKING:
-    from oculi.core.case import Case
+    from oculi.core.record import Record
+    from oculi.pipeline.predictor import Predictor
+    from oculi.reports.results_folder import ResultsFolder
 
-
-class Format(StrEnum):
-    table = "table"
-    jsonl = "jsonl"
-    csv = "csv"
+PARSER = CommandWithRay
 
 
 def command(
@@ -37,9 +36,7 @@ def command(
     ] = None,
     model: options.Model = "disc-edema",
     locator: options.Locator = None,
-    style: Annotated[
-        Format, typer.Option("--format", help="How records are printed.")
-    ] = Format.table,
+    style: options.Style = options.Format.table,
     out: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Also write results.csv, overlays and report.html here."),
@@ -52,102 +49,87 @@ def command(
         bool, typer.Option("--parquet", help="Also write DIR/results.parquet.")
     ] = False,
     ray: Annotated[
-        bool,
+        str | None,
         typer.Option(
-            "--ray", help="Run on a local Ray or, as --ray HOST:PORT or --ray auto, on a cluster."
+            metavar="[ADDRESS]",
+            help="Run on a local Ray or, as --ray HOST:PORT or --ray auto, on a cluster.",
         ),
-    ] = False,
+    ] = None,
 ) -> None:
-    """Say whether the optic disc in each fundus photograph is swollen, or run a model of your own."""
-    from oculi.cli.printing import record_printer, with_progress
+    """Say whether the optic disc in each photograph is swollen, or run a model of your own."""
+    from oculi.cli.inputs import cases_to_predict
+    from oculi.cli.printing import print_records, with_progress
     from oculi.core.record import DISCLAIMER
     from oculi.pipeline.predictor import load
-    from oculi.reports.batch import DicomWriter, ResultsFolder
 
-    if not out and (dicom or parquet or ray):
-        raise OculiError(
-            f"{'--dicom' if dicom else '--ray' if ray else '--parquet'} needs --out DIR."
-        )
+    for option, is_given in {"--dicom": dicom, "--ray": ray, "--parquet": parquet}.items():
+        if is_given and not out:
+            raise OculiError(f"{option} needs --out DIR.")
     if ray and dicom:
         raise OculiError("--dicom runs on one machine: leave out --ray.")
-    address = _take_address(inputs or []) if ray else None
-    write_dicom: DicomWriter | None = None
-    with needs_extra("ray"):
-        if ray:
-            from oculi.runs.cluster.prediction import ClusterFolder
-            from oculi.runs.cluster.worker import Shipment
-        if parquet:
-            from oculi.reports.parquet import copy_to_parquet
-    if dicom:
-        with needs_extra("pacs"):
-            from oculi.pacs.export import write_results as write_dicom
-    inputs, predictor = inputs or [], load(model, locator=locator, threshold=threshold)
-    if volume and not predictor.takes_volume:
-        raise OculiError(
-            f"{predictor.spec.name} takes no volume. Give --model a model trained with --arch mod-net."
-        )
-    cases = _find(inputs, volume, paired=predictor.takes_volume)
-    first = next(cases, None)
-    if first is None:
-        raise OculiError(f"No pictures found in {', '.join(map(str, inputs))}.")
-    cases = itertools.chain([first], cases)
-    if not out:
-        records = predictor.predict_many(cases)
-    elif address:
-        shipment = Shipment.pack(predictor, model=model, locator=locator)
-        records = ClusterFolder(out, predictor, shipment, address).fill(cases)
-    else:
-        records = ResultsFolder(out, predictor, write_dicom=write_dicom).fill(cases)
-    if out and parquet:
-        records = copy_to_parquet(records, out / "results.parquet", predictor.spec.classes)
+    paths = inputs or []
+    predictor = load(model, locator=locator, threshold=threshold)
+    cases = cases_to_predict(paths, volume, predictor)
+    statuses: set[str] = set()
 
     def count() -> int:
-        return sum(1 for _ in _find(inputs, volume, paired=predictor.takes_volume))
+        return sum(1 for _ in cases_to_predict(paths, volume, predictor))
 
-    show, all_read = record_printer(style, predictor.spec.classes), True
-    is_watched = (
-        style != Format.table and sys.stdout.isatty()
-    )  # a bar would run into the lines of data
-    for record in records if is_watched else with_progress(records, "Reading", count):
-        show(record)
-        all_read &= record.status != "error"
+    def show(records: Iterable["Record"]) -> None:
+        # A bar would run into lines of data on the same terminal.
+        if style == options.Format.table or not sys.stdout.isatty():
+            records = with_progress(records, "Reading", count)
+        print_records(_noting(records, statuses), style, predictor.spec)
+
     if out:
+        folder = _results_folder(out, predictor, dicom=dicom, parquet=parquet, ray=ray)
+        with closing(folder.fill(cases, inputs=[*paths, volume] if volume else paths)) as records:
+            show(records)
         print(f"Report: {out / 'report.html'}", file=sys.stderr)
-    if out and dicom:
-        print(f"DICOM results, for the inputs that are DICOM: {out / 'dicom'}", file=sys.stderr)
+        if dicom:
+            print(f"DICOM results, for the inputs that are DICOM: {out / 'dicom'}", file=sys.stderr)
+    else:
+        show(_while_read(predictor.predict_many(cases)))
     print(DISCLAIMER, file=sys.stderr)
-    raise typer.Exit(0 if all_read else 1)
+    raise typer.Exit(1 if "error" in statuses else 0)
 
 
-def _take_address(inputs: list[Path]) -> str:
-    """Typer has no optional values. The word after --ray leaves `inputs` only if it is an address and names no file."""
-    word = dict(itertools.pairwise(sys.argv)).get("--ray", "")
-    if "://" in word:
-        raise OculiError(
-            f"Ray Data cannot work through {word}. On one of the cluster's nodes, give --ray auto."
-        )
-    if not re.fullmatch(r"auto|([\w.-]+|\[[\da-fA-F:]+\]):\d+", word) or Path(word).exists():
-        return "local"
-    inputs.remove(Path(word))
-    return word
+def _results_folder(
+    out: Path, predictor: "Predictor", *, dicom: bool, parquet: bool, ray: str | None
+) -> "ResultsFolder":
+    """Optional parts are imported now, so that a missing one is reported before the work."""
+    from oculi.reports.results_folder import DicomMaker, ResultsFolder
+
+    cluster = None
+    make_dicom: DicomMaker | None = None
+    with needs_extra("ray"):
+        if ray:
+            from oculi.runs.cluster.executor import RayExecutor
+
+            check_address(ray)
+            cluster = RayExecutor(predictor, ray)
+        if parquet:
+            import_module("oculi.reports.parquet")
+    if dicom:
+        with needs_extra("pacs"):
+            from oculi.pacs.export import result_files as make_dicom
+    return ResultsFolder(out, predictor, cluster=cluster, dicom=make_dicom, parquet=parquet)
 
 
-def _find(inputs: list[Path], volume: Path | None, *, paired: bool) -> Iterator["Case"]:
-    from oculi.core.case import Case
-    from oculi.datasets.discovery import find_cases
-    from oculi.datasets.layouts import read_layout
-    from oculi.io.discovery import MANIFEST_SUFFIXES
+def _noting(records: Iterable["Record"], statuses: set[str]) -> Iterator["Record"]:
+    for record in records:
+        statuses.add(record.status)
+        yield record
 
-    if volume is None:
-        if not inputs:
-            raise OculiError("Give an INPUT (a file, a folder or a manifest), or --volume.")
-        return itertools.chain.from_iterable(
-            (paired and read_layout(path, unlabelled=True)) or find_cases([path]) for path in inputs
-        )
-    if len(inputs) > 1 or any(
-        path.is_dir() or path.suffix.lower() in MANIFEST_SUFFIXES for path in inputs
-    ):
-        raise OculiError(
-            "--volume goes with one image. For more, use a manifest with 'image' and 'volume' columns."
-        )
-    return iter([Case(image=inputs[0] if inputs else None, volume=volume)])
+
+def _while_read(records: Iterable["Record"]) -> Iterator["Record"]:
+    """With no folder to fill, answers that nobody reads are not worth computing."""
+    for record in records:
+        if has_reader_left():
+            print(
+                "Stopped before the last input, since nothing is reading the output any more. "
+                "With --out DIR, a run goes on to its end.",
+                file=sys.stderr,
+            )
+            raise typer.Exit(1)
+        yield record

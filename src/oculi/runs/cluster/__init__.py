@@ -1,1 +1,1 @@
-"""Predicting on a Ray cluster, and tables for large archives."""
+"""Predicting on a Ray cluster."""

@@ -1,27 +1,28 @@
-"""Start or join Ray, with everything that reports or probes switched off. Import Ray only through this module."""
+"""Start or join Ray, with all that reports or probes switched off. Import Ray only from here."""
 
 import os
 
 # Read as Ray loads, and inherited by the processes that it starts.
 os.environ.update(
     RAY_USAGE_STATS_ENABLED="0",
-    RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",  # on Linux too: use loopback, and ask no route to a public DNS server
-    RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",  # under `uv run`, Ray would upload the current folder
+    # On Linux too, this makes Ray use loopback and ask no route to a public DNS server.
+    RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+    # Under `uv run`, Ray would upload the current folder.
+    RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",
 )
 
 import logging
 import secrets
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
-from unittest import mock
 
 import ray
 import ray.data
 
 from oculi.core.errors import OculiError
 from oculi.core.parallel import usable_cores
+from oculi.runs.cluster.patches import patched_ray
 
 LOCAL = "local"
 _OBJECT_STORE_BYTES = 256 * 2**20  # it holds the models, paths and records, never pixels
@@ -29,17 +30,9 @@ _OBJECT_STORE_BYTES = 256 * 2**20  # it holds the models, paths and records, nev
 
 @contextmanager
 def ray_session(address: str) -> Iterator[None]:
-    """`address` is LOCAL for a Ray that lives as long as the session, or a running cluster's HOST:PORT, or "auto"."""
+    """`address` is a running cluster's HOST:PORT, "auto", or LOCAL for a Ray that ends with it."""
     options = _local_options() if address == LOCAL else {}
-    # Ray has no setting for these three.
-    with (
-        # It starts even with no dashboard, and asks clouds' metadata hosts even with usage reporting off.
-        mock.patch("ray._private.node.Node.start_api_server"),
-        # The command line, with its file names, would be kept in the cluster's table of jobs.
-        mock.patch("ray._private.utils.get_entrypoint_name", return_value="oculi predict"),
-        # Notices, such as a worker's death, would fall among the records on standard output.
-        mock.patch("ray._private.worker.print_to_stdstream", _print_notice),
-    ):
+    with patched_ray():
         try:
             ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **options)
         except (ConnectionError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
@@ -52,10 +45,6 @@ def ray_session(address: str) -> Iterator[None]:
             yield
         finally:
             ray.shutdown()
-
-
-def _print_notice(notice: dict[str, Any], ignore_prefix: bool) -> None:
-    print("Ray:", *notice["lines"], file=sys.stderr)
 
 
 def _local_options() -> dict[str, Any]:

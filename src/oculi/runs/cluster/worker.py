@@ -8,34 +8,36 @@ from pathlib import Path
 
 from oculi.core.case import Case
 from oculi.core.errors import OculiError
-from oculi.models.spec import GRAPH
-from oculi.models.folder import SPEC
-from oculi.models.folder import open_model
-from oculi.pipeline.predictor import Predictor
-from oculi.pipeline.predictor import load
+from oculi.core.parallel import batched
 from oculi.core.record import Record
-from oculi.reports.batch import examine_case
+from oculi.models.folder import SPEC
+from oculi.models.spec import GRAPH
+from oculi.pipeline.predictor import Predictor, load
+from oculi.pipeline.request import Request
+from oculi.runs.executors import BATCH_SIZE
 
-NOT_SHARED = "A worker sees another file at this path, or none. Mount the archive at the same path on every node"
+NOT_SHARED = (
+    "A worker sees another file at this path, or none. "
+    "Mount the archive at the same path on every node"
+)
 
 
 @dataclass(frozen=True)
-class Shipment:
-    """The driver's predictor, as data. A worker's own copy of a model plays no part."""
+class PackedModel:
+    """The driver's classifier and locator, as data. A worker's own copies play no part."""
 
     files: dict[str, dict[str, bytes]]
     threshold: float
-    identity: str
+    description: str
 
     @classmethod
-    def pack(cls, predictor: Predictor, *, model: str | Path, locator: str | Path | None) -> "Shipment":
-        """`model` and `locator` are what `predictor` was loaded from."""
+    def pack(cls, predictor: Predictor) -> "PackedModel":
         folders = {"model": predictor.model, "locator": predictor.locator}
         files = {
             role: {SPEC: (folder.path / SPEC).read_bytes(), GRAPH: folder.read(GRAPH)}
             for role, folder in folders.items()
         }
-        return cls(files, predictor.threshold, _identity(predictor))
+        return cls(files, predictor.threshold, _describe(predictor))
 
     def unpack(self) -> Predictor:
         with tempfile.TemporaryDirectory() as root:
@@ -43,9 +45,12 @@ class Shipment:
                 Path(root, role).mkdir()
                 for name, content in files.items():
                     Path(root, role, name).write_bytes(content)
-            predictor = load(Path(root, "model"), locator=Path(root, "locator"), threshold=self.threshold)
-        if _identity(predictor) != self.identity:
-            raise OculiError(f"it has {_identity(predictor)}, and this machine has {self.identity}")
+            locator = Path(root, "locator")
+            predictor = load(Path(root, "model"), locator=locator, threshold=self.threshold)
+        if _describe(predictor) != self.description:
+            raise OculiError(
+                f"it has {_describe(predictor)}, and this machine has {self.description}"
+            )
         return predictor
 
 
@@ -53,34 +58,49 @@ class Shipment:
 class Job:
     """A case as another machine must see it. The manifest's other columns stay on the driver."""
 
-    case: Case
-    name: str
-    files: list[tuple[int, int] | None]
+    request: Request
+    """With the case's identity and refusal, and with absolute paths."""
+    files: dict[Path, tuple[int, int] | None]
+    """How the driver sees them."""
 
     @classmethod
     def of(cls, case: Case) -> "Job":
-        image, volume = (path and path.absolute() for path in (case.image, case.volume))
-        return cls(Case(image=image, volume=volume, eye=case.eye), case.name, [_look(image), _look(volume)])
+        image = case.image and case.image.absolute()
+        volume = case.volume and case.volume.absolute()
+        request = replace(Request.of(case), image=image, volume=volume)
+        return cls(request, {path: _size_and_time(path) for path in (image, volume) if path})
 
-    def answer(self, predictor: Predictor) -> Record:
-        """Never raises or warns: either would reach Ray's logs, and might quote a file's name or a DICOM tag."""
-        reason = NOT_SHARED
-        if self.files == [_look(self.case.image), _look(self.case.volume)]:
-            try:
-                with warnings.catch_warnings(action="ignore"):
-                    return replace(examine_case(predictor, self.case, explain=False).record, input=self.name)
-            except Exception as error:
-                reason = f"A worker failed on this case ({type(error).__name__})"
-        return replace(predictor.fail(self.case, reason), input=self.name)
+    def checked(self) -> Request:
+        """The request, refused unless this machine sees the same files."""
+        is_shared = all(_size_and_time(path) == seen for path, seen in self.files.items())
+        return self.request if is_shared else replace(self.request, refusal=NOT_SHARED)
 
 
-def _identity(predictor: Predictor) -> str:
+def answer_jobs(jobs: list[Job], predictor: Predictor) -> list[Record]:
+    """Never raises or warns: either would reach Ray's logs, and might quote a name or a tag."""
+    batches = batched((job.checked() for job in jobs), BATCH_SIZE)
+    with warnings.catch_warnings(action="ignore"):
+        return [record for batch in batches for record in _answer(batch, predictor)]
+
+
+def _answer(requests: list[Request], predictor: Predictor) -> list[Record]:
+    try:
+        return [each.record for each in predictor.examine_batch(requests, explain=False)]
+    except Exception as error:
+        if len(requests) > 1:  # find the one at fault
+            return [record for request in requests for record in _answer([request], predictor)]
+        reason = f"A worker failed on this case ({type(error).__name__})"
+        return [predictor.fail(requests[0], reason)]
+
+
+def _describe(predictor: Predictor) -> str:
     return f"{predictor.model_id} in Oculi {version('oculi')}"
 
 
-def _look(path: Path | None) -> tuple[int, int] | None:
-    """The size and the second of the last change, which every machine that mounts the file agrees on."""
+def _size_and_time(path: Path) -> tuple[int, int] | None:
+    """In bytes and whole seconds, on which all machines that mount the file agree."""
     try:
-        return (path.stat().st_size, int(path.stat().st_mtime)) if path else None
+        stat = path.stat()
     except (OSError, ValueError):
         return None
+    return stat.st_size, int(stat.st_mtime)
