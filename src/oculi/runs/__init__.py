@@ -1,0 +1,1 @@
+"""Many cases at once: executors, the journal and the output folder."""
