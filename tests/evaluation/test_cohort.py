@@ -4,8 +4,9 @@ import pytest
 
 from oculi.core.errors import OculiError
 from oculi.datasets.fingerprints import Seen, describe_seen
-from oculi.evaluation.cohort import check_overlap, choose_columns, choose_rows, group_rows
-from oculi.evaluation.labels import match_labels, order_classes, parse_renames
+from oculi.evaluation.cohort import check_overlap, choose_rows
+from oculi.evaluation.groups import choose_columns, group_rows
+from oculi.evaluation.labels import match_labels, match_renames, order_classes
 
 
 def gather(rows, *trained_on, split=None):
@@ -68,16 +69,26 @@ def test_groups_come_from_any_column_and_keep_empty_cells(cases):
 
 def test_labels_map_by_name():
     classes = ["no_swelling", "edema", "RAPD+", "RAPD-"]
-    renamed = parse_renames(["papilledema = Edema"], {"Papilledema"})
+    renamed = match_renames({"papilledema ": " Edema"}, {"Papilledema"})
     found = match_labels(["No Swelling", "Papilledema", "rapd-"], classes, renamed)
     assert found == {"No Swelling": "no_swelling", "Papilledema": "edema", "rapd-": "RAPD-"}
     with pytest.raises(OculiError, match=r'"glaucoma", "normal".*--rename'):
         match_labels(["normal", "edema", "glaucoma"], classes, {})
     with pytest.raises(OculiError, match="LABEL=CLASS"):
-        parse_renames(["nromal=edema"], {"normal"})
+        match_renames({"nromal": "edema"}, {"normal"})
 
 
 def test_an_order_names_each_class_once():
-    assert order_classes(["early", "late", "none"], "None, early,late") == ["none", "early", "late"]
+    assert order_classes(["early", "late", "none"], ["None", " early", "late"]) == [
+        "none",
+        "early",
+        "late",
+    ]
     with pytest.raises(OculiError, match="each class once"):
-        order_classes(["early", "late", "none"], "none,early,early")
+        order_classes(["early", "late", "none"], ["none", "early", "early"])
+
+
+def test_an_order_is_known_only_for_a_public_data_sets_grades():
+    assert order_classes(["early", "mid_advanced", "non"], None) == ["non", "early", "mid_advanced"]
+    assert order_classes(["early", "late", "none"], None) is None
+    assert order_classes(["0", "1", "2"], None) is None  # numbers may be mere codes

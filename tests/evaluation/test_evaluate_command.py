@@ -3,6 +3,7 @@ import hashlib
 import json
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from commands import run_oculi, without
@@ -12,7 +13,10 @@ from oculi.core.case import Case
 from oculi.datasets.fingerprints import SEEN, Seen, describe_seen, take_fingerprint
 from oculi.datasets.manifest import write_manifest
 from oculi.models.folder import open_model
+from oculi.models.policy import Policy
+from oculi.models.spec import Calibration
 
+RELEASED = Path(__file__).parents[1] / "released" / "evaluation"
 SITE = "=1+1 <b>서울</b>"
 ODD_CLASS = "$x^$ 부종"
 
@@ -38,7 +42,7 @@ def read_results(folder):
 
 @pytest.fixture(scope="module")
 def compared(cases, tmp_path_factory):
-    """Two models, the second with two of its class names swapped, on a test split with every kind of row."""
+    """Two models, the second with two classes swapped, on a test split with every kind of row."""
     folder = tmp_path_factory.mktemp("compared")
     Image.new("RGB", (200, 200)).save(folder / "black.png")
     (folder / "empty.jpg").touch()
@@ -117,6 +121,27 @@ def test_metrics_follow_from_the_predictions_and_those_from_the_predictor(compar
     )
 
 
+def test_classes_in_no_stated_order_get_no_quadratic_kappa(compared):
+    metrics, _ = read_results(compared[0])
+    assert [model["overall"]["quadratic_kappa"]["value"] for model in metrics["models"]] == [
+        None,
+        None,
+    ]
+    assert metrics["comparisons"][0]["differences"]["quadratic_kappa"]["value"] is None
+    assert "Quadratic-weighted kappa" not in (compared[0] / "report.html").read_text("utf-8")
+
+
+def test_each_class_has_its_triage_counted(compared):
+    metrics, rows = read_results(compared[0])
+    first = metrics["models"][0]
+    pairs = [(row["true_label"], row["triage"]) for row in rows if row["model"] == first["model"]]
+    assert pairs.count(("edema", "retake")) == 2
+    for name, own in first["by_class"].items():
+        for triage in ("urgent", "review", "retake", "routine"):
+            assert own[f"triage_{triage}"]["count"] == pairs.count((name, triage))
+    assert (rows[0]["patient"], rows[0]["eye"]) == ("S001", "OS")
+
+
 def test_overlap_is_told_and_so_is_not_knowing(compared):
     metrics, rows = read_results(compared[0])
     first, second = (model["overlap"] for model in metrics["models"])
@@ -158,11 +183,14 @@ def test_the_report_shows_whole_and_users_text_stays_text(compared, browser):
 
 def test_the_sheet_that_was_trained_on_gives_the_held_out_cases(sheet, cases, tmp_path):
     model = copy_model(
-        tmp_path / "model", seen=cases[:12], classes=["flat", ODD_CLASS, "pseudopapilledema"]
+        tmp_path / "model",
+        seen=cases[:12],
+        classes=["flat", ODD_CLASS, "pseudopapilledema"],
+        policy=Policy(),
+        calibration=Calibration(),
     )
-    (tmp_path / "out" / "figures").mkdir(parents=True)
-    (tmp_path / "out" / "metrics.json").write_text('{"format": "oculi-evaluation"}')
-    (tmp_path / "out" / "figures" / "model-2-roc.svg").touch()
+    shutil.copytree(RELEASED, tmp_path / "out")
+    (tmp_path / "out" / "figures" / "mine.svg").touch()
     options = [
         "--rename",
         "no_swelling=flat",
@@ -186,7 +214,9 @@ def test_the_sheet_that_was_trained_on_gives_the_held_out_cases(sheet, cases, tm
     assert ODD_CLASS in (tmp_path / "out" / "figures" / "model-1-roc.svg").read_text(
         encoding="utf-8"
     )
-    assert not (tmp_path / "out" / "figures" / "model-2-roc.svg").exists()
+    assert metrics["models"][0]["overall"]["quadratic_kappa"]["value"] is not None
+    assert not (tmp_path / "out" / "figures" / "model-2-confusion.svg").exists()
+    assert (tmp_path / "out" / "figures" / "mine.svg").exists()
 
 
 def test_a_fine_tuned_model_has_seen_what_its_parent_did(cases, tmp_path):

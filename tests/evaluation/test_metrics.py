@@ -7,12 +7,14 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics
 
+from oculi.evaluation.bootstrap import estimate_share
 from oculi.evaluation.comparison import compare
-from oculi.evaluation.curves import calibration_curve, detection_curve, review_curve
+from oculi.evaluation.curves import calibration_curve, review_curve
 from oculi.evaluation.intervals import resample, score
+from oculi.evaluation.operating_points import at_sensitivity, at_specificity
 from oculi.evaluation.outcomes import Outcomes
 from oculi.evaluation.probabilities import Ranking
-from oculi.reports.evaluation_wording import BY_CLASS, OVERALL, number
+from oculi.reports.evaluation_wording import OVERALL, number
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning", "ignore::UserWarning")
 
@@ -24,12 +26,14 @@ def outcomes_of(truth, probabilities, *, patient=None):
     answer = np.where(probabilities.any(1), probabilities.argmax(1), count)
     patient = np.arange(len(truth)) if patient is None else np.asarray(patient)
     return Outcomes(
-        list("abcdef"[:count]),
-        np.asarray(truth),
-        answer,
-        probabilities,
-        probabilities.max(1) > 0.9,
-        patient,
+        classes=list("abcdef"[:count]),
+        truth=np.asarray(truth),
+        answer=answer,
+        probabilities=probabilities,
+        confident=probabilities.max(1) > 0.9,
+        triage=np.ones(len(truth), int),
+        patient=patient,
+        is_ordered=True,
     )
 
 
@@ -70,7 +74,7 @@ def test_the_confusion_matrix_gives_table_2_of_the_wha_net_paper():
     assert np.mean(table, axis=0).round(4).tolist() == averages
     assert [scores.overall[name].value for name in means] == pytest.approx(averages, abs=6e-5)
     assert scores.overall["accuracy_graded"].value == 175 / 181
-    assert (scores.overall.keys(), scores.by_class["a"].keys()) == (OVERALL.keys(), BY_CLASS.keys())
+    assert scores.overall.keys() == OVERALL.keys()
 
 
 @settings(max_examples=20)
@@ -106,20 +110,40 @@ def test_weights_act_as_repeated_cases(seed):
     weights = np.random.default_rng(seed).integers(0, 4, len(outcomes))
     repeated = is_member.repeat(weights), scores.repeat(weights)
     expected = metrics.roc_auc_score(*repeated), metrics.average_precision_score(*repeated)
-    assert np.ravel(
-        Ranking(scores, is_member).areas(weights[:, None].astype(float))
-    ) == pytest.approx(expected)
+    found = Ranking(scores, is_member).scores(weights[:, None].astype(float))
+    assert (found["auc"][0], found["average_precision"][0]) == pytest.approx(expected)
 
 
-@given(st.integers(0, 10**6))
-def test_roc_and_precision_recall_curves_equal_scikit_learns(seed):
-    outcomes = random_outcomes(seed, 30, 3)
-    given_class = outcomes.truth == 2, outcomes.probabilities[:, 2]
-    false_positives, recall, _ = metrics.roc_curve(*given_class, drop_intermediate=False)
-    precision = metrics.precision_recall_curve(*given_class)[0][::-1]
-    assert np.array(detection_curve(outcomes, 2)) == pytest.approx(
-        np.array([false_positives, recall, precision])
+def test_kappa_needs_an_order_unless_there_are_two_classes():
+    three, two = (replace(random_outcomes(0, 40, count), is_ordered=False) for count in (3, 2))
+    assert score(three).overall["quadratic_kappa"].value is None
+    assert score(two).overall["quadratic_kappa"].value == pytest.approx(
+        metrics.cohen_kappa_score(two.truth, two.answer)
     )
+
+
+def test_a_share_alone_gets_the_interval_that_the_report_gives_it():
+    outcomes = replace(random_outcomes(1, 57, 3), patient=np.arange(30).repeat(2))
+    alone = estimate_share(outcomes.correct, outcomes.patient)
+    assert alone == score(outcomes).overall["accuracy_all_cases"]
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0.5, 0.8, 0.95, 1]))
+def test_operating_points_are_the_best_of_all_thresholds(seed, least):
+    outcomes = random_outcomes(seed, 30, 2)
+    is_positive, scores = outcomes.truth == 1, outcomes.probabilities[:, 1]
+    points = [
+        ((scores[is_positive] >= cut).mean(), (scores[~is_positive] < cut).mean())
+        for cut in [*scores, 2]
+    ]
+    assert at_specificity(is_positive, scores, least).sensitivity == pytest.approx(
+        max(found for found, spared in points if spared >= least)
+    )
+    chosen = at_sensitivity(is_positive, scores, least)
+    assert chosen.specificity == pytest.approx(
+        max(spared for found, spared in points if found >= least)
+    )
+    assert (scores[is_positive] >= chosen.threshold).mean() == pytest.approx(chosen.sensitivity)
 
 
 def test_cases_not_graded_count_as_wrong_only_where_the_name_says_so():

@@ -1,20 +1,12 @@
 """Which rows are scored, which are left out and why, and which of them a model has met."""
 
-from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from itertools import compress
-
-import numpy as np
 
 from oculi.core.case import Case
 from oculi.core.errors import OculiError
 from oculi.core.parallel import map_in_order
 from oculi.datasets.fingerprints import Seen, take_fingerprint
-from oculi.evaluation.outcomes import Array
-from oculi.io.discovery import natural_key
-
-MOST_GROUPS = 500
-NOT_GIVEN = "(not given)"
 
 EXCLUSIONS = {
     "other_split": "in another split",
@@ -23,16 +15,21 @@ EXCLUSIONS = {
     "used_in_training": "used in training, or from a patient who was",
 }
 
+Overlap = list[str] | None
+"""For each case, what a model met in training: "file", "patient" or "". None if it does not say."""
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, kw_only=True)
 class Cohort:
+    """The cases to score, and what became of the data's other rows."""
+
     rows: int
     split: str
     excluded: dict[str, int]
     """Counts of rows, by the keys of `EXCLUSIONS`."""
     cases: list[Case]
-    overlaps: list[list[str] | None] = field(default_factory=list)
-    """For each model and case: "file", "patient" or "". None for a model that does not say what it saw."""
+    overlaps: list[Overlap] = field(default_factory=list)
+    """One for each model."""
 
 
 def choose_rows(rows: list[Case], split: str | None, *, left_out: set[str]) -> Cohort:
@@ -50,8 +47,13 @@ def choose_rows(rows: list[Case], split: str | None, *, left_out: set[str]) -> C
         raise OculiError(
             "No row to score has a label. Give a 'label' column, or a folder for each class."
         )
-    counts = len(rows) - len(chosen), len(chosen) - len(labelled), len(labelled) - len(cases), 0
-    return Cohort(len(rows), split, dict(zip(EXCLUSIONS, counts, strict=True)), cases)
+    excluded = {
+        "other_split": len(rows) - len(chosen),
+        "no_label": len(chosen) - len(labelled),
+        "label_left_out": len(labelled) - len(cases),
+        "used_in_training": 0,
+    }
+    return Cohort(rows=len(rows), split=split, excluded=excluded, cases=cases)
 
 
 def check_overlap(
@@ -62,7 +64,7 @@ def check_overlap(
     Data with no test split may be the very sheet that a model was trained on. With `leave_out`, the
     cases that any model has met are then dropped, unless that leaves none.
     """
-    overlaps = _find_overlaps(cohort.cases, rows, seen)
+    overlaps = find_overlaps(cohort.cases, rows, seen)
     is_new = [
         not any(overlap and overlap[index] for overlap in overlaps)
         for index in range(len(cohort.cases))
@@ -77,59 +79,20 @@ def check_overlap(
     )
 
 
-def _find_overlaps(
-    cases: list[Case], rows: list[Case], seen: list[Seen | None]
-) -> list[list[str] | None]:
-    """A model holds no patient ids, but the data's own rows show whose files it saw."""
+def find_overlaps(cases: list[Case], rows: list[Case], seen: list[Seen | None]) -> list[Overlap]:
+    """One for each model. A model holds no patient ids, but `rows` show whose files it saw."""
     if not any(seen):
         return [None] * len(seen)
     patients = {case.patient for case in cases if case.patient}
     related = list(dict.fromkeys([*cases, *(row for row in rows if row.patient in patients)]))
-    prints = list(map_in_order(take_fingerprint, related))
+    fingerprints = dict(zip(related, map_in_order(take_fingerprint, related), strict=True))
 
-    def overlap(model: Seen) -> list[str]:
-        met = {case for case, item in zip(related, prints, strict=True) if item in model}
-        met_patients = {case.patient for case in met if case.patient}
+    def overlap_with(model: Seen) -> list[str]:
+        met_files = {case for case in related if fingerprints[case] in model}
+        met_patients = {case.patient for case in met_files if case.patient}
         return [
-            "file" if case in met else "patient" if case.patient in met_patients else ""
+            "file" if case in met_files else "patient" if case.patient in met_patients else ""
             for case in cases
         ]
 
-    return [overlap(model) if model else None for model in seen]
-
-
-def cell(case: Case, column: str) -> str:
-    """The tidied value where the manifest defines the column, and else the cell as it was typed."""
-    tidied = (
-        getattr(case, column) if column in ("label", "patient", "eye", "site", "split") else None
-    )
-    return tidied or case.columns.get(column, "")
-
-
-def choose_columns(cases: list[Case], asked: list[str]) -> list[str]:
-    """The columns to group by: `site` where it varies, and those asked for."""
-    columns = [name.strip().lower() for name in asked]
-    for column in columns:
-        values = {cell(case, column) for case in cases}
-        if values == {""}:
-            known = ", ".join(
-                dict.fromkeys(
-                    name for case in cases for name, value in case.columns.items() if value
-                )
-            )
-            raise OculiError(
-                f"--by {column}: no case has a value there. Columns with values: {known or 'label'}."
-            )
-        if len(values) > MOST_GROUPS:
-            raise OculiError(
-                f"--by {column}: {len(values)} values, past the limit of {MOST_GROUPS}. Put them in bands."
-            )
-    has_sites = 1 < len({case.site for case in cases}) <= MOST_GROUPS
-    return list(dict.fromkeys(["site"] * has_sites + columns))
-
-
-def group_rows(cases: list[Case], column: str) -> dict[str, Array]:
-    groups = defaultdict(list)
-    for index, case in enumerate(cases):
-        groups[cell(case, column) or NOT_GIVEN].append(index)
-    return {value: np.array(groups[value]) for value in sorted(groups, key=natural_key)}
+    return [overlap_with(model) if model else None for model in seen]

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from oculi.evaluation.intervals import Estimate, percentile_estimate, resample
+from oculi.evaluation.bootstrap import Estimate, percentile_estimate
+from oculi.evaluation.intervals import resample
 from oculi.evaluation.outcomes import Outcomes
 
 OF_ALL_CASES = ("accuracy_all_cases", "share_review", "share_not_graded")
@@ -10,6 +11,8 @@ OF_ALL_CASES = ("accuracy_all_cases", "share_review", "share_not_graded")
 
 @dataclass(frozen=True)
 class Comparison:
+    """How a model differs from a reference model."""
+
     graded_by_both: int
     only_model_right: int
     only_reference_right: int
@@ -18,21 +21,23 @@ class Comparison:
 
 
 def compare(model: Outcomes, reference: Outcomes) -> Comparison:
-    """Metrics of graded cases use those that both graded, so that neither gains by refusing the hard ones."""
+    """Paired differences, on the same resamples of the same patients.
+
+        gain = compare(fine_tuned, bundled).differences["macro_auc"]
+
+    Metrics of graded cases use those that both graded, so neither gains by refusing the hard ones.
+    """
     both = model.graded & reference.graded
-    differences = _differences(model, reference)
-    if both.any() and (model.graded != reference.graded).any():
-        differences |= {
-            name: estimate
-            for name, estimate in _differences(model[both], reference[both]).items()
-            if name not in OF_ALL_CASES
-        }
-    elif not both.any():
-        differences = {name: differences[name] for name in OF_ALL_CASES}
-    if model.classes != reference.classes:
-        differences.pop(
-            "quadratic_kappa", None
-        )  # the same error would cost each a different amount
+    of_all = _differences(model, reference)
+    if not both.any():
+        differences = {}
+    elif (model.graded == reference.graded).all():
+        differences = of_all
+    else:
+        differences = _differences(model[both], reference[both])
+    differences |= {name: of_all[name] for name in OF_ALL_CASES}
+    if model.classes != reference.classes:  # the same error would cost each a different amount
+        differences.pop("quadratic_kappa", None)
     return Comparison(
         graded_by_both=int(both.sum()),
         only_model_right=int((model.correct & ~reference.correct).sum()),
@@ -42,8 +47,9 @@ def compare(model: Outcomes, reference: Outcomes) -> Comparison:
 
 
 def _differences(model: Outcomes, reference: Outcomes) -> dict[str, Estimate]:
-    ours, theirs = resample(model), resample(reference)
-    gaps = {name: values - theirs[name] for name, values in ours.items() if values.ndim == 1}
+    reference_values = resample(reference)
     return {
-        name: percentile_estimate(gap.round(12)) for name, gap in gaps.items()
-    }  # rounding error is no difference
+        name: percentile_estimate((values - reference_values[name]).round(12))  # no rounding noise
+        for name, values in resample(model).items()
+        if values.ndim == 1
+    }

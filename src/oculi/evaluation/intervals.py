@@ -1,36 +1,19 @@
-"""Every metric with a 95% interval, from a bootstrap that resamples patients."""
+"""Every metric of one model, each with a 95% interval."""
 
-import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from oculi.evaluation.metrics import average, confusion_averages, ratio, table_fractions
+from oculi.evaluation import metrics
+from oculi.evaluation.bootstrap import Bootstrap, Estimate, percentile_estimate, widen_share
 from oculi.evaluation.outcomes import Array, Outcomes
 from oculi.evaluation.probabilities import Ranking, Reliability
-
-RESAMPLES = 2000
-SEED = 0
-_Z = 1.959964
-_NUMBERS_AT_ONCE = 1_000_000
-
-
-@dataclass(frozen=True)
-class Estimate:
-    """`value` is None where a metric is undefined. `low` and `high` are also None where every resample agrees."""
-
-    value: float | None
-    low: float | None = None
-    high: float | None = None
-    count: int | None = None
-    out_of: int | None = None
-    """Only for a metric that is a share of cases."""
 
 
 @dataclass(frozen=True)
 class Scores:
+    """The metrics of one model on one set of cases, under their names in `metrics.json`."""
+
     cases: int
     patients: int
     graded: int
@@ -39,117 +22,78 @@ class Scores:
 
 
 def score(outcomes: Outcomes) -> Scores:
-    draws = resample(outcomes)
-    shares, class_shares = table_fractions(outcomes.table)
-    del class_shares["f1"]  # a ratio, but not a share of cases
-    cluster = len(outcomes) / outcomes.patients
-    overall = {
-        name: percentile_estimate(values) for name, values in draws.items() if values.ndim == 1
-    }
-    overall |= {
-        name: _as_share(overall[name], *fraction, cluster) for name, fraction in shares.items()
-    }
-    by_class = {}
-    for place, label in enumerate(outcomes.classes):
-        own = {
-            name: percentile_estimate(values[:, place])
-            for name, values in draws.items()
-            if values.ndim == 2
-        }
-        by_class[label] = own | {
-            name: _as_share(own[name], part[place], whole[place], cluster)
-            for name, (part, whole) in class_shares.items()
-        }
-    return Scores(len(outcomes), outcomes.patients, int(outcomes.graded.sum()), overall, by_class)
+    """Measure a model's answers.
 
-
-def resample(outcomes: Outcomes) -> dict[str, Array]:
-    """Each metric on the cases as they are, then on each resample. A metric of each class has a second axis.
-
-    The draws depend on the patients alone, so two models' rows are paired.
+    Example:
+        scores = score(Outcomes.of(cases, records, predictor.spec.classes))
+        print(scores.overall["accuracy_graded"].low)
     """
-    patient = np.unique(outcomes.patient, return_inverse=True)[1]
-    cells, patients = int(np.prod(outcomes.table_shape)), outcomes.patients
-    tally = csr_array((np.ones(len(outcomes)), (outcomes.cell, patient)), shape=(cells, patients))
-    graded, graded_patient = outcomes[outcomes.graded], patient[outcomes.graded]
-    rankings = [
-        Ranking(scores, graded.truth == place)
-        for place, scores in enumerate(graded.probabilities.T)
-    ]
-    reliability = Reliability(graded)
+    resampled = resample(outcomes)
+    answers = outcomes.answer_table.counts()
+    triages = outcomes.triage_table.counts()
+    shares = metrics.overall_shares(answers) | metrics.class_shares(answers, triages)
+    out_of = {name: share.whole for name, share in shares.items()}
+    cases_per_patient = len(outcomes) / outcomes.patients
 
-    def measure(drawn: Array) -> dict[str, Array]:
-        table = (tally @ drawn).T.reshape(-1, *outcomes.table_shape)
-        confusion, weights = table.sum(-1)[..., :-1], drawn[graded_patient]
-        overall, by_class = table_fractions(table)
-        auc, precision = np.stack([ranking.areas(weights) for ranking in rankings], axis=-1)
-        occurs = confusion.sum(-1) > 0
-        return {
-            **{name: ratio(*fraction) for name, fraction in (overall | by_class).items()},
-            **confusion_averages(confusion),
-            "auc": auc,
-            "average_precision": precision,
-            "macro_auc": average(auc, occurs),
-            "macro_average_precision": average(precision, occurs),
-            **reliability.scores(weights),
-        }
+    def estimate(name: str, *class_index: int) -> Estimate:
+        plain = percentile_estimate(resampled[name].T[class_index])
+        if name not in out_of:
+            return plain
+        size = int(out_of[name][class_index])
+        return widen_share(plain, size, cases_per_patient=cases_per_patient)
 
-    batches = [
-        measure(drawn)
-        for drawn in _draws(patients, _NUMBERS_AT_ONCE // max(len(outcomes), cells) + 8)
-    ]
-    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
-
-
-def _draws(patients: int, batch: int) -> Iterator[Array]:
-    """How often each patient is drawn, as (patients, resamples). The first has everyone once."""
-    yield np.ones((patients, 1))
-    generator = np.random.default_rng(SEED)
-    for start in range(0, RESAMPLES, batch):
-        size = min(batch, RESAMPLES - start)
-        picks = (
-            generator.integers(patients, size=(size, patients)) * size + np.arange(size)[:, None]
-        )
-        yield (
-            np.bincount(picks.ravel(), minlength=patients * size)
-            .reshape(patients, size)
-            .astype(float)
-        )
-
-
-def percentile_estimate(values: Array) -> Estimate:
-    """From one metric of `resample`. Resamples on which it is undefined are passed over."""
-    value, others = float(values[0]), values[1:][np.isfinite(values[1:])]
-    if not np.isfinite(value):
-        return Estimate(None)
-    low, high = np.quantile(others, [0.025, 0.975]).tolist()
-    return (
-        Estimate(value, min(low, value), max(high, value))
-        if high - low > 1e-12
-        else Estimate(value)
+    of_classes = [name for name, values in resampled.items() if values.ndim == 2]
+    return Scores(
+        cases=len(outcomes),
+        patients=outcomes.patients,
+        graded=int(outcomes.graded.sum()),
+        overall={name: estimate(name) for name in resampled if name not in of_classes},
+        by_class={
+            label: {name: estimate(name, index) for name in of_classes}
+            for index, label in enumerate(outcomes.classes)
+        },
     )
 
 
-def _as_share(estimate: Estimate, count: Array, out_of: Array, cluster: float) -> Estimate:
-    """Widen to Wilson's interval: with few errors a bootstrap is too narrow, and with none it is a point.
+def resample(outcomes: Outcomes) -> dict[str, Array]:
+    """Each metric on the cases as they are, and then on each resample of their patients.
 
-    Where it is a point, nothing shows how alike a patient's cases are, so together they count as one.
+    An overall metric is (1 + resamples,), and one of each class is (1 + resamples, classes). The
+    draws depend on the patients alone, so two models' values are paired.
     """
-    if estimate.value is None:
-        return Estimate(None, count=0, out_of=0)
-    if estimate.low is None or estimate.high is None:
-        low, high = wilson(estimate.value, max(float(out_of) / cluster, 1))
-    else:
-        low, high = wilson(estimate.value, float(out_of))
-        low, high = min(low, estimate.low), max(high, estimate.high)
-    return Estimate(estimate.value, low, high, int(count), int(out_of))
+    bootstrap = Bootstrap(outcomes.patient)
+    answer_table = outcomes.answer_table
+    triage_table = outcomes.triage_table
+    answers_by_patient = bootstrap.by_patient(answer_table)
+    triages_by_patient = bootstrap.by_patient(triage_table)
 
+    graded = outcomes[outcomes.graded]
+    graded_patients = bootstrap.patient_of_case[outcomes.graded]
+    reliability = Reliability(graded)
+    rankings = [
+        Ranking(chances, graded.truth == index)
+        for index, chances in enumerate(graded.probabilities.T)
+    ]
 
-def wilson(share: float, size: float) -> tuple[float, float]:
-    """Wilson's 95% score interval for a share of independent cases."""
-    centre = share + _Z**2 / (2 * size)
-    margin = _Z * math.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
-    scale = 1 + _Z**2 / size
-    return (centre - margin) / scale if share > 0 else 0.0, (
-        centre + margin
-    ) / scale if share < 1 else 1.0
+    def measure(drawn: Array) -> dict[str, Array]:
+        answers = (answers_by_patient @ drawn).T.reshape(-1, *answer_table.shape)
+        triages = (triages_by_patient @ drawn).T.reshape(-1, *triage_table.shape)
+        confusion = answers.sum(-1)[..., :-1]  # (resamples, truth, answer)
+        weights = drawn[graded_patients]  # (graded cases, resamples)
+
+        shares = metrics.overall_shares(answers) | metrics.class_shares(answers, triages)
+        values = {name: share.value for name, share in shares.items()}
+        values["f1"] = metrics.f1_scores(confusion)
+        values |= metrics.class_averages(confusion)
+        values["quadratic_kappa"] = metrics.quadratic_kappa(
+            confusion, is_ordered=outcomes.is_ordered
+        )
+        ranked = [ranking.scores(weights) for ranking in rankings]
+        for name in ranked[0]:
+            values[name] = np.stack([of_class[name] for of_class in ranked], axis=-1)
+        for name in ("auc", "average_precision"):
+            values[f"macro_{name}"] = metrics.average(values[name], confusion.sum(-1) > 0)
+        return values | reliability.scores(weights)
+
+    batches = [measure(drawn) for drawn in bootstrap.draws(table_size=answer_table.size)]
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}

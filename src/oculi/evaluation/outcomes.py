@@ -9,55 +9,65 @@ from numpy.typing import NDArray
 
 from oculi.core.case import Case
 from oculi.core.record import Record
+from oculi.core.triage import Triage
 
 Array = NDArray[Any]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Outcomes:
-    """Each array has one row for each case. Classes are given by their place in `classes`."""
+    """Each array has one row for each case. A class is given by its index in `classes`.
+
+    outcomes = Outcomes.of(cases, records, predictor.spec.classes)
+    accuracy = outcomes[outcomes.graded].correct.mean()
+    """
 
     classes: list[str]
     truth: Array
     answer: Array
     """`len(classes)` where the case was ungradable or unreadable."""
     probabilities: Array
+    """(cases, classes), with zeros where there is no answer."""
     confident: Array
     """Whether the status was `ok`."""
+    triage: Array
+    """As `Triage.rank` numbers it."""
     patient: Array
     """Equal numbers for one patient's cases."""
+    is_ordered: bool = False
+    """Whether `classes` is known to run from the least to the most severe."""
 
     @classmethod
-    def of(cls, cases: Sequence[Case], records: Sequence[Record], classes: list[str]) -> "Outcomes":
-        """A case with no patient counts as a patient of its own."""
-        place: dict[str | None, int] = {name: index for index, name in enumerate(classes)}
-        patients: dict[str | int, int] = {}
+    def of(
+        cls,
+        cases: Sequence[Case],
+        records: Sequence[Record],
+        classes: list[str],
+        *,
+        is_ordered: bool = False,
+    ) -> "Outcomes":
+        """Each case's label must be a class. A case with no patient is a patient of its own."""
+        index_of = {name: index for index, name in enumerate([*classes, None])}
+        no_answer = dict.fromkeys(classes, 0.0)
+        chances = [record.probabilities or no_answer for record in records]
+        patients = [case.patient or row for row, case in enumerate(cases)]
+        number_of = {patient: number for number, patient in enumerate(dict.fromkeys(patients))}
         return cls(
-            classes,
-            truth=np.array([place[case.label] for case in cases], int),
-            answer=np.array(
-                [place[record.label] if record.label else len(classes) for record in records], int
-            ),
-            probabilities=np.array(
-                [
-                    [(item.probabilities or {}).get(name, 0.0) for name in classes]
-                    for item in records
-                ]
-            ),
+            classes=classes,
+            truth=np.array([index_of[case.label] for case in cases], int),
+            answer=np.array([index_of[record.label] for record in records], int),
+            probabilities=np.array([[row[name] for name in classes] for row in chances]),
             confident=np.array([record.status == "ok" for record in records], bool),
-            patient=np.array(
-                [
-                    patients.setdefault(case.patient or row, len(patients))
-                    for row, case in enumerate(cases)
-                ]
-            ),
+            triage=np.array([record.triage.rank() for record in records], int),
+            patient=np.array([number_of[patient] for patient in patients], int),
+            is_ordered=is_ordered,
         )
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def __getitem__(self, rows: Array) -> "Outcomes":
-        arrays = ("truth", "answer", "probabilities", "confident", "patient")
+        arrays = ("truth", "answer", "probabilities", "confident", "triage", "patient")
         return replace(self, **{name: getattr(self, name)[rows] for name in arrays})
 
     @property
@@ -77,17 +87,29 @@ class Outcomes:
         return len(np.unique(self.patient))
 
     @property
-    def table_shape(self) -> tuple[int, int, int]:
-        """Truth, answer (with a last column for none), and whether it was confident."""
-        return len(self.classes), len(self.classes) + 1, 2
+    def answer_table(self) -> "CountTable":
+        """(truth, answer, whether it was confident). The last answer is "none"."""
+        count = len(self.classes)
+        return CountTable((count, count + 1, 2), (self.truth, self.answer, self.confident * 1))
 
     @property
-    def cell(self) -> Array:
-        """Each case's place in the flattened table."""
-        return np.ravel_multi_index(
-            (self.truth, self.answer, self.confident.astype(int)), self.table_shape
-        )
+    def triage_table(self) -> "CountTable":
+        """(truth, triage)."""
+        return CountTable((len(self.classes), len(Triage)), (self.truth, self.triage))
 
     @property
-    def table(self) -> Array:
-        return np.bincount(self.cell, minlength=np.prod(self.table_shape)).reshape(self.table_shape)
+    def confusion(self) -> Array:
+        """Counts as (truth, answer), with a last column for cases that were not graded."""
+        return self.answer_table.counts().sum(-1)
+
+
+class CountTable:
+    """A contingency table that remembers the cell of each case, so that it can be resampled."""
+
+    def __init__(self, shape: tuple[int, ...], coordinates: tuple[Array, ...]) -> None:
+        self.shape = shape
+        self.size = int(np.prod(shape))
+        self.cells = np.asarray(np.ravel_multi_index(coordinates, shape))  # (cases,)
+
+    def counts(self) -> Array:
+        return np.bincount(self.cells, minlength=self.size).reshape(self.shape)

@@ -1,4 +1,7 @@
-"""Metrics of predicted probabilities. `weights` is (cases, resamples): how often each case was drawn."""
+"""Metrics of predicted probabilities, for many resamples at once.
+
+`weights` is (cases, resamples): how often each case was drawn. Each result is (resamples,).
+"""
 
 import numpy as np
 
@@ -11,53 +14,61 @@ LEAST_PROBABILITY = 1e-6
 
 
 class Ranking:
-    """One class's cases and the rest, sorted once for all resamples. Tied scores count as in scikit-learn."""
+    """One class's cases (the positives) and the rest, sorted by score once for all resamples.
 
-    def __init__(self, scores: Array, is_member: Array) -> None:
+    The score of each positive is a threshold. Tied scores count as in scikit-learn.
+    """
+
+    def __init__(self, scores: Array, is_positive: Array) -> None:
         order = np.argsort(-scores)
-        self._members, self._others = order[is_member[order]], order[~is_member[order]]
-        own, rest = -scores[self._members], -scores[self._others]
-        self._members_reached = np.searchsorted(own, own, "right")
-        self._others_above, self._others_reached = (
-            np.searchsorted(rest, own),
-            np.searchsorted(rest, own, "right"),
-        )
+        self._positives = order[is_positive[order]]
+        self._negatives = order[~is_positive[order]]
+        thresholds = -scores[self._positives]  # negated, since searchsorted needs a rising order
+        negatives = -scores[self._negatives]
+        self._positives_reaching = np.searchsorted(thresholds, thresholds, "right")
+        self._negatives_reaching = np.searchsorted(negatives, thresholds, "right")
+        self._negatives_above = np.searchsorted(negatives, thresholds, "left")
 
-    def areas(self, weights: Array) -> tuple[Array, Array]:
+    def scores(self, weights: Array) -> dict[str, Array]:
         """The area under the ROC curve, and average precision."""
-        drawn = weights[self._members]
-        members, others = _running_total(drawn), _running_total(weights[self._others])
-        true, false = members[self._members_reached], others[self._others_reached]
-        misordered = (drawn * (others[self._others_above] + false)).sum(0) / 2
-        precision = (drawn * true / np.maximum(true + false, 1)).sum(0)
-        return 1 - ratio(misordered, members[-1] * others[-1]), ratio(precision, members[-1])
-
-
-def _running_total(weights: Array) -> Array:
-    totals = np.zeros((len(weights) + 1, weights.shape[1]))
-    np.cumsum(weights, axis=0, out=totals[1:])
-    return totals
+        drawn = weights[self._positives]  # (thresholds, resamples)
+        positives = _running_total(drawn)
+        negatives = _running_total(weights[self._negatives])
+        true_positives = positives[self._positives_reaching]  # (thresholds, resamples)
+        false_positives = negatives[self._negatives_reaching]
+        misordered_pairs = drawn * (negatives[self._negatives_above] + false_positives) / 2
+        precision = true_positives / np.maximum(true_positives + false_positives, 1)
+        return {
+            "auc": 1 - ratio(misordered_pairs.sum(0), positives[-1] * negatives[-1]),
+            "average_precision": ratio((drawn * precision).sum(0), positives[-1]),
+        }
 
 
 class Reliability:
-    """How far graded cases' probabilities can be taken at their word."""
+    """How far the probabilities of graded cases can be taken at their word."""
 
     def __init__(self, graded: Outcomes) -> None:
-        is_truth = graded.truth[:, None] == np.arange(len(graded.classes))
-        self._squares = ((graded.probabilities - is_truth) ** 2).sum(1)
-        self._surprise = -np.log(graded.probabilities[is_truth].clip(LEAST_PROBABILITY))
-        self._gaps = (bin_of(graded.confidence) == np.arange(BINS)[:, None]) * (
-            graded.correct - graded.confidence
-        )
+        is_truth = graded.truth[:, None] == np.arange(len(graded.classes))  # (cases, classes)
+        self._squared_errors = ((graded.probabilities - is_truth) ** 2).sum(1)
+        self._losses = -np.log(graded.probabilities[is_truth].clip(LEAST_PROBABILITY))
+        is_in_bin = bin_of(graded.confidence) == np.arange(BINS)[:, None]  # (bins, cases)
+        self._gaps = is_in_bin * (graded.correct - graded.confidence)
 
     def scores(self, weights: Array) -> dict[str, Array]:
         total = weights.sum(0)
         return {
-            "brier_score": ratio(self._squares @ weights, total),
-            "log_loss": ratio(self._surprise @ weights, total),
+            "brier_score": ratio(self._squared_errors @ weights, total),
+            "log_loss": ratio(self._losses @ weights, total),
             "expected_calibration_error": ratio(np.abs(self._gaps @ weights).sum(0), total),
         }
 
 
 def bin_of(probabilities: Array) -> Array:
     return np.minimum(probabilities * BINS, BINS - 1).astype(int)
+
+
+def _running_total(weights: Array) -> Array:
+    """(cases + 1, resamples): row n is the weight of the first n cases."""
+    totals = np.zeros((len(weights) + 1, weights.shape[1]))
+    np.cumsum(weights, axis=0, out=totals[1:])
+    return totals

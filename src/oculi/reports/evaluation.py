@@ -1,97 +1,94 @@
 """An evaluation's folder: `metrics.json`, `predictions.csv`, `report.html` and `figures/`."""
 
+import io
 import json
+from collections.abc import Sequence
 from pathlib import Path
 
-from oculi.core.errors import OculiError
-from oculi.evaluation.cohort import EXCLUSIONS, cell
-from oculi.evaluation.intervals import RESAMPLES
-from oculi.evaluation.study import FORMAT, Assessment, Study
+from oculi.evaluation.answers import without_patient
+from oculi.evaluation.bootstrap import RESAMPLES
+from oculi.evaluation.cohort import EXCLUSIONS
+from oculi.evaluation.groups import cell
+from oculi.evaluation.results import Evaluation, ModelResults
 from oculi.pipeline.predictor import Predictor
 from oculi.reports import evaluation_wording
 from oculi.reports.overlay import draw_overlay, encode_jpeg
-from oculi.reports.pages import write_page
+from oculi.reports.pages import render_page
 from oculi.reports.plots import MOST_CURVES, draw_figures
 from oculi.reports.table import CsvWriter
+from oculi.runs.output_folder import OutputFolder
 
-METRICS, PREDICTIONS, REPORT, FIGURES = "metrics.json", "predictions.csv", "report.html", "figures"
+METRICS = "metrics.json"
+PREDICTIONS = "predictions.csv"
+REPORT = "report.html"
 MOST_ERRORS = 12
-_OWN_COLUMNS = ("true_label", "correct", "overlap", "volume")
+
+_COLUMNS = ("true_label", "correct", "overlap", "volume", "patient", "eye", "site", "split")
+_LAST_COLUMNS = ("date", "triage", "advice")
 
 
-def claim_folder(folder: Path) -> None:
-    """Before the work starts: only an earlier evaluation may be written over."""
-    taken = [name for name in (METRICS, PREDICTIONS, REPORT, FIGURES) if (folder / name).exists()]
-    if taken and not _is_evaluation(folder / METRICS):
-        raise OculiError(
-            f"{folder / taken[0]} exists and was not written by oculi evaluate. Choose another folder."
-        )
-    folder.mkdir(parents=True, exist_ok=True)
+def open_folder(path: Path) -> OutputFolder:
+    """Call it before the work starts: it refuses a folder where another's files are in the way."""
+    return OutputFolder(path, "evaluate", names=[METRICS, PREDICTIONS, REPORT])
 
 
-def _is_evaluation(path: Path) -> bool:
-    return path.is_file() and f'"format": "{FORMAT}"'.encode() in path.read_bytes()[:100]
-
-
-def write_evaluation(folder: Path, study: Study, predictors: list[Predictor], *, data: str) -> None:
+def write_evaluation(
+    folder: OutputFolder, evaluation: Evaluation, predictors: Sequence[Predictor], *, data: str
+) -> None:
     """`predictors` draw the worst errors again, since no picture is kept while scoring."""
-    stale = [
-        path
-        for name in evaluation_wording.FIGURES
-        for path in folder.glob(f"{FIGURES}/model-*-{name}.svg")
-    ]
-    for path in (folder / REPORT, folder / PREDICTIONS, *stale):
-        path.unlink(missing_ok=True)  # they would describe another run
-    (folder / METRICS).write_text(json.dumps(study.to_dict(), indent=2, allow_nan=False) + "\n")
-    _write_predictions(folder / PREDICTIONS, study)
+    folder.remove(REPORT, PREDICTIONS)  # if writing fails, they must not describe another run
+    folder.write(METRICS, json.dumps(evaluation.to_dict(), indent=2, allow_nan=False) + "\n")
+    folder.write(PREDICTIONS, _predictions_csv(evaluation))
 
-    figures = [draw_figures(each.outcomes) for each in study.assessments]
-    (folder / FIGURES).mkdir(exist_ok=True)
-    for number, drawn in enumerate(figures, 1):
+    figures = [
+        draw_figures(results.outcomes, results.model.spec.policy) for results in evaluation.models
+    ]
+    for number, drawn in enumerate(figures, start=1):
         for name, content in drawn.items():
-            (folder / FIGURES / f"model-{number}-{name}.svg").write_bytes(content)
-    write_page(
-        folder / REPORT,
+            folder.write(f"figures/model-{number}-{name}.svg", content)
+    page = render_page(
         "evaluation.html",
-        policy=predictors[0].spec.policy,
+        policy=evaluation.reference.model.spec.policy,
         data=data,
-        study=study,
+        evaluation=evaluation,
         figures=figures,
-        errors=[_draw_errors(*pair) for pair in zip(study.assessments, predictors, strict=True)],
+        errors=list(map(_draw_errors, evaluation.models, predictors)),
         exclusions=EXCLUSIONS,
         most_curves=MOST_CURVES,
         resamples=RESAMPLES,
         words=evaluation_wording,
     )
+    folder.write(REPORT, page)
 
 
-def _draw_errors(assessment: Assessment, predictor: Predictor) -> dict[int, bytes | None]:
-    rows = assessment.worst_errors(MOST_ERRORS)
-    examinations = (predictor.examine(assessment.cases[row]) for row in rows)
-    return {
-        row: encode_jpeg(draw_overlay(item, predictor.spec.policy))
-        if item.photograph or item.scans
-        else None
-        for row, item in zip(rows, examinations, strict=True)
-    }
+def _draw_errors(results: ModelResults, predictor: Predictor) -> dict[int, bytes | None]:
+    """A picture for each of the worst errors, by its row."""
+    pictures = {}
+    for row in results.worst_errors(MOST_ERRORS):
+        examination = predictor.examine(without_patient(results.cases[row]))
+        can_draw = examination.photograph or examination.scans
+        overlay = draw_overlay(examination, predictor.spec.policy) if can_draw else None
+        pictures[row] = None if overlay is None else encode_jpeg(overlay)
+    return pictures
 
 
-def _write_predictions(path: Path, study: Study) -> None:
-    """A row for each model and case. A grouping column gets a prefix, since a record may have one of its name."""
-    classes = list(
-        dict.fromkeys(name for each in study.assessments for name in each.entrant.classes)
-    )
-    sources = {name: name for name in ("patient", "eye", "site", "split")}
-    sources |= {f"by_{name}": name for name in study.columns if name not in sources}
-    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
-        table = CsvWriter(file, classes, extra=(*_OWN_COLUMNS, *sources))
-        for each in study.assessments:
-            for row, (case, record) in enumerate(zip(each.cases, each.records, strict=True)):
-                table.write(
-                    record,
-                    true_label=case.label,
-                    correct=None if record.label is None else int(record.label == case.label),
-                    overlap=each.overlap[row] or "none" if each.overlap else "unknown",
-                    volume=case.volume and str(case.volume),
-                    **{heading: cell(case, name) for heading, name in sources.items()},
-                )
+def _predictions_csv(evaluation: Evaluation) -> str:
+    """A row for each model and case. Grouping columns get a prefix, to clash with no field."""
+    classes = [name for results in evaluation.models for name in results.model.classes]
+    groupings = {f"by_{name}": name for name in evaluation.columns if name not in _COLUMNS}
+    text = io.StringIO(newline="")
+    extra = (*_COLUMNS, *groupings, *_LAST_COLUMNS)
+    table = CsvWriter(text, list(dict.fromkeys(classes)), extra=extra)
+    for results in evaluation.models:
+        overlap = results.overlap or ["unknown"] * len(results.cases)
+        for case, record, met in zip(results.cases, results.records, overlap, strict=True):
+            table.write(
+                record,
+                true_label=case.label,
+                correct=None if record.label is None else int(record.label == case.label),
+                overlap=met or "none",
+                site=case.site,
+                split=case.split,
+                **{heading: cell(case, name) for heading, name in groupings.items()},
+            )
+    return text.getvalue()

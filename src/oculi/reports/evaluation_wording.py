@@ -1,7 +1,7 @@
 """How an evaluation's figures are named and written for people."""
 
-from oculi.evaluation.intervals import Estimate
-from oculi.evaluation.study import Study
+from oculi.evaluation.bootstrap import Estimate
+from oculi.evaluation.results import Evaluation, ModelResults
 
 FEW_PATIENTS = 30
 
@@ -41,82 +41,112 @@ BY_CLASS = {
 HEADLINE = ("accuracy_graded", "accuracy_all_cases", "macro_recall", "macro_auc", "share_review")
 FIGURES = {
     "confusion": "Confusion matrix. Shading is the share of the row.",
-    "review": "Accuracy against the share sent to review. The model also sends cases there for poor quality.",
+    "review": "Accuracy against the share sent to review. Poor quality also sends cases there.",
     "roc": "ROC curves: each class against the rest.",
     "precision-recall": "Precision-recall curves: each class against the rest.",
     "calibration": "Calibration, in ten bins. A larger dot holds more cases.",
 }
 
 
+_NOT_SHARES = ("kappa", "auc", "average_precision", "score", "loss", "error", "f1")
+"""The endings of metrics that are written as decimals."""
+
+
 def number(value: float | None, metric: str, *, is_difference: bool = False) -> str:
-    """Shares as percentages, where only a perfect result reads as 100% and only none as 0%."""
+    """A share as a percentage, where only a perfect result reads as 100% and only none as 0%.
+
+    >>> number(0.99999, "recall"), number(0.9, "auc"), number(0.02, "recall", is_difference=True)
+    ('99.9%', '0.900', '+2.0 pp')
+    """
     if value is None:
         return "undefined"
-    sign = "+" if is_difference else ""
-    if metric.endswith(("kappa", "auc", "average_precision", "score", "loss", "error", "f1")):
-        return f"{value:{sign}.3f}"
+    if metric.endswith(_NOT_SHARES):
+        return f"{value:+.3f}" if is_difference else f"{value:.3f}"
     if is_difference:
         return f"{100 * value:+.1f} pp"
-    return f"{min(max(value, 0.001), 0.999) if 0 < value < 1 else value:.1%}"
+    if 0 < value < 1:
+        value = min(max(value, 0.001), 0.999)
+    return f"{value:.1%}"
 
 
 def interval(estimate: Estimate, metric: str, *, is_difference: bool = False) -> str:
+    """The interval in brackets, to follow `number`, which gives the unit.
+
+    >>> interval(Estimate(0.9, 0.8, 0.95), "recall")
+    '(80.0 to 95.0)'
+    """
     if estimate.low is None:
         return "" if estimate.value is None else "(no interval)"
     low, high = (
-        number(end, metric, is_difference=is_difference) for end in (estimate.low, estimate.high)
+        number(end, metric, is_difference=is_difference).removesuffix(" pp").removesuffix("%")
+        for end in (estimate.low, estimate.high)
     )
-    return f"({low.removesuffix(' pp').removesuffix('%')} to {high.removesuffix(' pp').removesuffix('%')})"
+    return f"({low} to {high})"
 
 
 def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'s' * (count != 1)}"
+    return f"{count:,} {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
-def selection(study: Study) -> str:
-    cohort = study.cohort
-    which = f"Scored the {cohort.split} split: " if cohort.split != "all" else "Scored "
-    sentence = f"{which}{len(cohort.cases):,} of {counted(cohort.rows, 'row')}."
+def overall_metrics(evaluation: Evaluation) -> list[str]:
+    """The overall metrics to show. Quadratic kappa is left out where it means nothing."""
+    kappas = [results.scores.overall["quadratic_kappa"].value for results in evaluation.models]
+    has_kappa = any(kappa is not None for kappa in kappas)
+    return [name for name in OVERALL if has_kappa or name != "quadratic_kappa"]
+
+
+def selection(evaluation: Evaluation) -> str:
+    """Which of the data's rows were scored."""
+    cohort = evaluation.cohort
+    which = "Scored" if cohort.split == "all" else f"Scored the {cohort.split} split:"
+    sentence = f"{which} {len(cohort.cases):,} of {counted(cohort.rows, 'row')}."
     if used := cohort.excluded["used_in_training"]:
-        sentence += f" The data overlaps the training data, so {used:,} used in training, or from the same patients, "
-        sentence += f"{'was' if used == 1 else 'were'} left out."
+        sentence += (
+            f" The data overlaps the training data, so {used:,} used in training, "
+            f"or from the same patients, {'was' if used == 1 else 'were'} left out."
+        )
     return sentence
 
 
-def cautions(study: Study) -> list[str]:
+def cautions(evaluation: Evaluation) -> list[str]:
     """What a reader must know before quoting a figure."""
-    notes = [
-        "The data is synthetic: these figures say nothing about real eyes."
-    ] * study.is_synthetic
-    total, patients = len(study.cohort.cases), study.reference.scores.patients
-    for each in study.assessments:
-        if each.overlap is None:
-            notes.append(
-                f"Overlap could not be checked: {each.entrant.name} does not record what it was trained on."
-            )
-        elif each.met:
-            notes.append(
-                f"The data overlaps what {each.entrant.name} was trained on, so its figures are too good: of "
-                f"{counted(total, 'case')}, it saw {each.met['file']:,}"
-                + (
-                    f", and the patients of {each.met['patient']:,} more."
-                    if each.met["patient"]
-                    else "."
-                )
-            )
-    if absent := [
-        name for name in study.reference.entrant.classes if name not in study.reference.occurring
-    ]:
+    reference = evaluation.reference
+    notes = []
+    if evaluation.is_synthetic:
+        notes.append("The data is synthetic: these figures say nothing about real eyes.")
+    notes.extend(filter(None, map(_overlap_caution, evaluation.models)))
+    if absent := [name for name in reference.model.classes if name not in reference.occurring]:
         notes.append(
-            f"No scored case is labelled {' or '.join(absent)}, so nothing shows whether it would be found."
+            f"No scored case is labelled {' or '.join(absent)}, "
+            "so nothing shows whether it would be found."
         )
-    if study.without_patient:
+    if evaluation.coded:
         notes.append(
-            f"With no patient given, {counted(study.without_patient, 'case')} counted as independent. "
-            "If some share a patient, the intervals are too narrow."
+            f"For {counted(evaluation.coded, 'case')}, the sheet's patient was taken as a study "
+            "code, since the files use other ids throughout. Nothing shows that each of those "
+            "rows names the right patient's file."
         )
-    if patients < FEW_PATIENTS:
+    if evaluation.without_patient:
         notes.append(
-            f"With only {counted(patients, 'patient')}, the intervals are themselves rough."
+            f"With no patient given, {counted(evaluation.without_patient, 'case')} could not be "
+            "grouped by person. If some share a patient, the intervals are too narrow."
         )
+    if reference.scores.patients < FEW_PATIENTS:
+        patients = counted(reference.scores.patients, "patient")
+        notes.append(f"With only {patients}, the intervals are themselves rough.")
     return notes
+
+
+def _overlap_caution(results: ModelResults) -> str | None:
+    name = results.model.name
+    if results.overlap is None:
+        return f"Overlap could not be checked: {name} does not record what it was trained on."
+    if not results.met:
+        return None
+    note = (
+        f"The data overlaps what {name} was trained on, so its figures are too good: "
+        f"of {counted(len(results.overlap), 'case')}, it saw {results.met['file']:,}"
+    )
+    if results.met["patient"]:
+        note += f", and the patients of {results.met['patient']:,} more"
+    return f"{note}."

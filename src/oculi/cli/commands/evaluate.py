@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from oculi.cli import options
+from oculi.core.errors import OculiError
 from oculi.extras import needs_extra
 
 if TYPE_CHECKING:
-    from oculi.evaluation.study import Study
+    from oculi.evaluation.results import Evaluation
 
 
 class Split(StrEnum):
@@ -59,53 +60,65 @@ def command(
 ) -> None:
     """Measure models on labelled data, with intervals and a report."""
     with needs_extra("evaluate"):
-        from oculi.evaluation.cohort import check_overlap, choose_columns, choose_rows
-        from oculi.evaluation.labels import parse_renames
-        from oculi.evaluation.study import Entrant, Study
-        from oculi.reports.evaluation import REPORT, claim_folder, write_evaluation
+        from oculi.evaluation.answers import answer_cases
+        from oculi.evaluation.cohort import check_overlap, choose_rows
+        from oculi.evaluation.groups import choose_columns
+        from oculi.evaluation.labels import match_renames
+        from oculi.evaluation.models import EvaluatedModel
+        from oculi.evaluation.results import Evaluation
+        from oculi.reports.evaluation import REPORT, open_folder, write_evaluation
     from oculi.cli.printing import with_progress
     from oculi.core.record import DISCLAIMER
     from oculi.datasets.fingerprints import Seen
     from oculi.datasets.loading import load_cases
     from oculi.models.folder import DEFAULT_MODEL, open_model
-    from oculi.pipeline.predictor import load
+    from oculi.pipeline.predictor import Predictor, load
 
     rows = load_cases(data, need_labels=False)
-    renamed = parse_renames(rename or [], {row.label for row in rows if row.label})
-    cohort = choose_rows(
-        rows, split and split.value, left_out={label for label, name in renamed.items() if not name}
-    )
+    renames = match_renames(_parse_renames(rename or []), {row.label for row in rows if row.label})
+    left_out = {label for label, name in renames.items() if not name}
+    cohort = choose_rows(rows, split and split.value, left_out=left_out)
     columns = choose_columns(cohort.cases, by or [])
-    names = model or [DEFAULT_MODEL]
-    folders = [open_model(name) for name in names]
-    entrants = [
-        Entrant.of(
-            name, folder.spec, cohort.cases, renamed=renamed, order=order, threshold=threshold
+    predictors: list[Predictor] = []
+    models = []
+    for name in model or [DEFAULT_MODEL]:
+        if open_model(name).spec.task != "classification":
+            raise OculiError(f"{name} finds discs and gives no label. Give it as --locator.")
+        predictors.append(load(name, locator=locator, threshold=threshold))
+        grades = None if order is None else order.split(",")
+        models.append(
+            EvaluatedModel.of(name, predictors[-1], cohort.cases, renames=renames, order=grades)
         )
-        for name, folder in zip(names, folders, strict=True)
-    ]
-    predictors = [load(folder.path, locator=locator, threshold=threshold) for folder in folders]
-    claim_folder(out)
 
-    cohort = check_overlap(
-        cohort, rows, [Seen.by(folder) for folder in folders], leave_out=split is None
-    )
-    answers = [
-        list(
-            with_progress(
-                predictor.predict_many(cohort.cases), "Reading", lambda: len(cohort.cases)
+    with open_folder(out) as folder:
+        seen = [Seen.by(predictor.model) for predictor in predictors]
+        cohort = check_overlap(cohort, rows, seen, leave_out=split is None)
+        answers = [
+            answer_cases(
+                predictor,
+                cohort.cases,
+                progress=lambda records, count: with_progress(records, "Reading", lambda: count),
             )
-        )
-        for predictor in predictors
-    ]
-    study = Study(cohort, entrants, answers, columns)
-    write_evaluation(out, study, predictors, data=str(data))
-    _print_results(study)
+            for predictor in predictors
+        ]
+        evaluation = Evaluation(cohort, models, answers, columns=columns)
+        write_evaluation(folder, evaluation, predictors, data=str(data))
+    _print_results(evaluation)
     print(f"Report: {out / REPORT}\n{DISCLAIMER}", file=sys.stderr)
-    raise typer.Exit(1 if any(each.statuses["error"] for each in study.assessments) else 0)
+    raise typer.Exit(1 if any(results.statuses["error"] for results in evaluation.models) else 0)
 
 
-def _print_results(study: "Study") -> None:
+def _parse_renames(texts: list[str]) -> dict[str, str]:
+    renames = {}
+    for text in texts:
+        label, equals, name = text.rpartition("=")
+        if not equals:
+            raise OculiError(f'--rename "{text}" must be LABEL=CLASS.')
+        renames[label] = name
+    return renames
+
+
+def _print_results(study: "Evaluation") -> None:
     from oculi.cli.printing import printable
     from oculi.reports.evaluation_wording import (
         HEADLINE,
@@ -116,7 +129,7 @@ def _print_results(study: "Study") -> None:
         selection,
     )
 
-    blocks = [(each.entrant.name, each.scores.overall, False) for each in study.assessments]
+    blocks = [(each.model.name, each.scores.overall, False) for each in study.models]
     blocks += [
         (f"{name} minus {blocks[0][0]}", item.differences, True) for name, item in study.comparisons
     ]
