@@ -1,10 +1,11 @@
-"""Does each image end with exactly one set of results, when the node is killed twice and the PACS goes down?
+"""Does each image end with one set of results, if the node is killed twice and the PACS goes down?
 
     python benchmarks/pacs_soak.py [--images 200]
 
-The first kill falls after the PACS has stored an object and before it has said so. The second falls while the PACS
-is down and images wait. After each, the camera sends its last images again. Every image is another patient's and
-shows the example photograph, shifted. Prints JSON; the exit status is 1 if anything is lost, doubled or misfiled.
+The first kill falls after the PACS has stored an object and before it has said so. The second falls
+while the PACS is down and images wait. After each, the camera sends its last images again. Every
+image is another patient's and shows the example photograph, shifted. Prints JSON; the exit status
+is 1 if anything is lost, doubled or misfiled.
 """
 
 import argparse
@@ -46,7 +47,9 @@ def send_all(node: NodeProcess, images: list[Dataset]) -> None:
 
 
 def soak(images: list[Dataset], pacs: Pacs, folder: Path) -> dict[str, int]:
-    third, again, exits = len(images) // 3, max(len(images) // 20, 1), []
+    third = len(images) // 3
+    again = max(len(images) // 20, 1)
+    exits = []
     with NodeProcess(folder, pacs.address) as node:
         is_sent = False
 

@@ -1,7 +1,7 @@
 """Orthanc sends the images in FOLDER/sent to a node; what it then holds is written to FOLDER/held.
 
-Orthanc 1.10 listens on every interface, with no setting against it. So this runs in a network namespace of its
-own, whose only interface is loopback.
+Orthanc 1.10 listens on every interface, with no setting against it. So this runs in a network
+namespace of its own, whose only interface is loopback.
 """
 
 import json

@@ -44,7 +44,7 @@ def source_uid(result):
 
 
 class Pacs:
-    """Keeps every delivery, repeats included. While it is down it holds its port, so that no one else gets a call."""
+    """Keeps every delivery, repeats included. While down, it holds its port against others."""
 
     def __init__(self, *, classes=ONE_SET, syntax=uid.ExplicitVRLittleEndian):
         self.deliveries, self.port, self._server = [], 0, None

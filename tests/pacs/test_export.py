@@ -1,4 +1,3 @@
-import io
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import astuple
@@ -15,12 +14,13 @@ from pacs.rig import OVERLAY, PDF, SR, source_uid
 from pydicom import uid
 from pydicom.sr.codedict import codes
 
+from oculi.core.case import Case
 from oculi.core.record import DISCLAIMER
 from oculi.example import PHOTOGRAPH
-from oculi.pacs.export import write_results
-from oculi.pacs.source import read_source
+from oculi.pacs.export import result_files
 from oculi.pacs.uids import derive_uid, is_ours
 from oculi.reports.overlay import draw_overlay
+from oculi.runs.atomic import write_durably
 
 BLACK = np.zeros((64, 64, 3), np.uint8)
 
@@ -29,13 +29,15 @@ BLACK = np.zeros((64, 64, 3), np.uint8)
 def export(predictor, tmp_path):
     """The examination, and the results by SOP class."""
 
-    def export(image):
+    def export(image, **stated):
         path = tmp_path / f"{uuid.uuid4()}.dcm"
         path.write_bytes(image if isinstance(image, bytes) else to_bytes(image))
-        examination = predictor.examine(path)
-        results = map(
-            pydicom.dcmread, write_results(path, examination, predictor, tmp_path / "out")
-        )
+        examination = predictor.examine(Case(image=path, row=2, **stated))
+        files = result_files(path, examination, predictor)
+        for name, content in files.items():
+            (tmp_path / "out").mkdir(exist_ok=True)
+            write_durably(tmp_path / "out" / name, content)
+        results = [pydicom.dcmread(tmp_path / "out" / name) for name in files]
         return examination, {result.SOPClassUID: result for result in results}
 
     return export
@@ -83,7 +85,10 @@ def test_results_hold_the_predictors_answer_for_the_right_image(export, retina, 
     assert [*corners.mean(0), *np.ptp(corners, axis=0)] == pytest.approx(
         astuple(record.disc), abs=0.01
     )
-    assert DISCLAIMER in texts(results[SR])
+    assert record.triage in [item.value.value for item in group.get_qualitative_evaluations()]
+    assert {record.advice, DISCLAIMER} <= set(texts(results[SR]))
+    assert record.advice in results[OVERLAY].ImageComments
+    assert record.advice in pdf_text(results[PDF])
 
 
 @pytest.mark.parametrize("status", ["graded", "ungradable", "error"])
@@ -156,12 +161,25 @@ def test_hostile_and_malformed_tags_stay_text(export, tmp_path):
         ({"ImageLaterality": "R"}, "R"),
         ({"Laterality": "L"}, "L"),
         ({"ImageLaterality": "U", "Laterality": "OD"}, "R"),
-        ({"ImageLaterality": "R", "Laterality": "L"}, ""),
         ({}, ""),
     ],
 )
-def test_the_eye_is_never_guessed(tags, eye):
-    assert read_source(io.BytesIO(to_bytes(make_dicom(BLACK, **tags)))).eye == eye
+def test_results_name_the_records_eye(export, tags, eye):
+    examination, results = export(make_dicom(BLACK, **tags))
+    assert results[PDF].ImageLaterality == eye
+    assert examination.record.eye == {"R": "OD", "L": "OS"}.get(eye)
+
+
+def test_an_eye_that_only_the_manifest_states_reaches_the_results(export):
+    _, results = export(make_dicom(BLACK), eye="OD")
+    assert results[PDF].ImageLaterality == results[OVERLAY].ImageLaterality == "R"
+
+
+@pytest.mark.parametrize("cut", [None, -5000], ids=["sound", "damaged"])
+@pytest.mark.parametrize("stated", [{"patient": "OTHER"}, {"eye": "OD"}, {"date": "2020-01-01"}])
+def test_nothing_is_filed_under_an_identity_in_dispute(export, retina, stated, cut):
+    examination, results = export(to_bytes(patient_photograph(retina))[:cut], **stated)
+    assert (examination.record.status, results) == ("error", {})
 
 
 def test_nothing_is_written_without_a_study_to_file_under_or_for_our_own_output(export, tmp_path):

@@ -1,18 +1,26 @@
 import copy
+import io
 import logging
+import shutil
 from contextlib import closing
+from pathlib import Path
 
+import cv2
+import highdicom
 import numpy as np
 import pydicom
 import pytest
 from dicom_files import as_jpeg_baseline, patient_photograph, to_bytes
+from eyes import drawn_eye
+from pacs.programs import pdf_text
 from pacs.rig import ONE_SET, OVERLAY, PDF, SR, Pacs, call, queued_files, send, source_uid, wait_for
 from pydicom import uid
 from pynetdicom.sop_class import Verification
 
+from oculi.core.errors import OculiError
 from oculi.pacs import queue, receiver
 from oculi.pacs.analysis import REUSED_UID
-from oculi.pacs.export import write_results
+from oculi.pacs.export import result_files
 from oculi.pacs.network import application_entity
 from oculi.pacs.node import running_node
 from oculi.pacs.peers import Caller, Destination
@@ -65,9 +73,8 @@ def test_the_node_sends_the_objects_that_predict_writes(
         process(port, image)
     path = tmp_path / "image.dcm"
     path.write_bytes(to_bytes(image))
-    files = map(
-        pydicom.dcmread, write_results(path, predictor.examine(path), predictor, tmp_path / "out")
-    )
+    contents = result_files(path, predictor.examine(path), predictor).values()
+    files = [pydicom.dcmread(io.BytesIO(content)) for content in contents]
     written, sent = (
         {result.SOPClassUID: result for result in results} for results in (files, pacs.results())
     )
@@ -257,3 +264,56 @@ def test_a_node_does_not_take_another_nodes_results_for_an_archive(node, pacs):
     other.add_requested_context(OVERLAY)
     with node(pacs) as port:
         assert not other.associate("127.0.0.1", port).is_established
+
+
+@pytest.mark.parametrize("is_swollen_first", [True, False])
+def test_a_swollen_disc_beside_a_flat_one_is_filed_as_urgent(
+    node, pacs, process, retina, predictor, is_swollen_first
+):
+    eyes = [drawn_eye("edema"), cv2.resize(retina, (512, 512), interpolation=cv2.INTER_AREA)]
+    page = np.hstack(eyes if is_swollen_first else eyes[::-1])
+    with node(pacs) as port:
+        process(port, as_jpeg_baseline(patient_photograph(page, ImageLaterality="B")))
+    results = {result.SOPClassUID: result for result in pacs.results()}
+    report = highdicom.sr.ComprehensiveSR.from_dataset(results[SR])
+    groups = report.content.get_planar_roi_measurement_groups()
+    assert [group.finding_type.value for group in groups] == ["edema", "no_swelling"]
+    assert [group.roi.value[0, 0] < 512 for group in groups] == [
+        is_swollen_first,
+        not is_swollen_first,
+    ]
+    assert "urgent" in [item.value.value for item in groups[0].get_qualitative_evaluations()]
+    assert [group.finding_sites[0].laterality for group in groups] == [None, None]
+    for text in (results[OVERLAY].ImageComments, pdf_text(results[PDF])):
+        assert predictor.spec.policy.advice.urgent in text
+        assert "2 eyes" in text
+    assert all(result.SeriesDescription.endswith("urgent") for result in results.values())
+    assert results[OVERLAY].ImageLaterality == "B"
+
+
+def test_waiting_results_go_to_another_address_only_after_a_move(node, pacs, tmp_path, caplog):
+    image = patient_photograph(BLACK)
+    with closing(Pacs()) as first:
+        with node(first) as port:
+            assert send(port, image) == [0]
+            wait_for(lambda: "does not answer" in caplog.text)
+        with pytest.raises(OculiError, match=f"belongs to the PACS {first.address}"), node(pacs):
+            wait_for(lambda: not queued_files(tmp_path))
+        assert (pacs.deliveries, len(queued_files(tmp_path))) == ([], 4)
+        with node(pacs, moved_from=Destination.parse(first.address)):
+            wait_for(lambda: not queued_files(tmp_path))
+    assert pacs.sets() == {image.SOPInstanceUID: ONE_SET}
+
+
+def test_a_queue_of_the_first_release_opens_whole_and_is_then_bound(node, pacs, process, tmp_path):
+    shutil.unpack_archive(Path(__file__).parents[1] / "released" / "queue.zip", tmp_path)
+    for path in list((tmp_path / "queue").iterdir()):
+        path.rename(tmp_path / path.name)
+    waiting = [pydicom.dcmread(path) for path in tmp_path.glob("results/*")]
+    with node(pacs) as port:
+        process(port, *map(pydicom.dcmread, tmp_path.glob("sent/*")))
+    assert pacs.sets(lambda result: result.PatientID) == {"ANSWERED": ONE_SET, "WAITING": ONE_SET}
+    assert [result in pacs.results() for result in waiting] == [True] * 3
+    assert [path.read_bytes() for path in tmp_path.glob("failed/*")] == [b"rotten"]
+    with closing(Pacs()) as other, pytest.raises(OculiError, match="belongs"), node(other):
+        pass

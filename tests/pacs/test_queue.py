@@ -10,7 +10,10 @@ from pacs.rig import queued_files
 from oculi.core.errors import OculiError
 from oculi.pacs import queue as queue_module
 from oculi.pacs.analysis import analyse_next
-from oculi.pacs.queue import Queue
+from oculi.pacs.peers import Destination
+from oculi.pacs.queue import Queue, QueuedImage
+
+ARCHIVE = Destination("ARCHIVE", "127.0.0.1", 104)
 
 
 class Crash(BaseException):
@@ -24,9 +27,9 @@ def image(patient):
 def drain(queue, predictor, delivered):
     while analyse_next(queue, predictor):
         pass
-    for parcel in queue.due(100):
-        delivered.add(queue.result_path(parcel.image, parcel.kind).read_bytes())
-        queue.settle(parcel)
+    for result in queue.due_results(100):
+        delivered.add(queue.result_path(result.image, result.kind).read_bytes())
+        queue.remove_result(result)
 
 
 def test_a_crash_before_or_after_any_commit_leaves_one_set_of_results(
@@ -50,14 +53,18 @@ def test_a_crash_before_or_after_any_commit_leaves_one_set_of_results(
             pass_or_crash()
 
         folder, has_crashed = tmp_path / str(step), True
-        with closing(Queue(folder)) as queue, monkeypatch.context() as patch, suppress(Crash):
+        with (
+            closing(Queue(folder, ARCHIVE)) as queue,
+            monkeypatch.context() as patch,
+            suppress(Crash),
+        ):
             patch.setattr(Queue, "_transaction", fragile)
-            is_acknowledged = bool(queue.add(content))
+            is_acknowledged = bool(queue.add_image(content))
             drain(queue, predictor, delivered)
             has_crashed = False
-        with closing(Queue(folder)) as queue:
+        with closing(Queue(folder, ARCHIVE)) as queue:
             if not is_acknowledged:
-                queue.add(content)
+                queue.add_image(content)
             drain(queue, predictor, delivered)
         assert (len(delivered), queued_files(folder)) == (3, []), step
         return has_crashed
@@ -77,10 +84,10 @@ def test_an_image_that_kills_the_node_goes_last_and_then_is_answered_as_unreadab
         return examine(path)
 
     monkeypatch.setattr(predictor, "examine", fatal)
-    with closing(Queue(tmp_path)) as queue:
-        name, _ = queue.add(image("FATAL")), queue.add(image("SOUND"))
+    with closing(Queue(tmp_path, ARCHIVE)) as queue:
+        name, _ = queue.add_image(image("FATAL")), queue.add_image(image("SOUND"))
     for _ in range(4):
-        with closing(Queue(tmp_path)) as queue, suppress(Crash):
+        with closing(Queue(tmp_path, ARCHIVE)) as queue, suppress(Crash):
             while analyse_next(queue, predictor):
                 pass
     assert examined == ["FATAL", "SOUND", "FATAL", "FATAL"]
@@ -88,30 +95,30 @@ def test_an_image_that_kills_the_node_goes_last_and_then_is_answered_as_unreadab
 
 
 def test_a_file_that_rotted_is_set_aside_and_can_be_put_back(tmp_path, predictor, caplog):
-    with closing(Queue(tmp_path)) as queue:
-        name, _ = queue.add(b"rotten"), queue.add(image("SOUND"))
+    with closing(Queue(tmp_path, ARCHIVE)) as queue:
+        name, _ = queue.add_image(b"rotten"), queue.add_image(image("SOUND"))
         drain(queue, predictor, delivered := set())
         assert (len(delivered), queue.counts()) == (3, (0, 0, 1))
     assert f"{name}: no result can be made" in caplog.text
     (tmp_path / "images" / "mended.dcm").write_bytes(image("MENDED"))
-    with closing(Queue(tmp_path)) as queue:
+    with closing(Queue(tmp_path, ARCHIVE)) as queue:
         drain(queue, predictor, delivered)
     assert len(delivered) == 6
 
 
 def test_a_full_disk_is_not_held_against_the_image(tmp_path, predictor, monkeypatch):
     monkeypatch.setattr(queue_module, "ROOM_FOR_RESULTS", 10**18)
-    with closing(Queue(tmp_path)) as queue:
-        name = queue.add(image("A"))
+    with closing(Queue(tmp_path, ARCHIVE)) as queue:
+        name = queue.add_image(image("A"))
         with pytest.raises(OSError, match="disk"):
             analyse_next(queue, predictor)
-        assert queue.take() == (name, 0)
+        assert queue.take_image() == QueuedImage(name, crashes=0)
 
 
 def test_an_emptied_queue_keeps_no_patient_data(tmp_path, predictor):
     dataset = patient_photograph(np.zeros((64, 64, 3), np.uint8))
-    with closing(Queue(tmp_path)) as queue:
-        queue.add(to_bytes(dataset))
+    with closing(Queue(tmp_path, ARCHIVE)) as queue:
+        queue.add_image(to_bytes(dataset))
         drain(queue, predictor, set())
         kept = b"".join(path.read_bytes() for path in tmp_path.rglob("*") if path.is_file())
     for keyword in ("PatientName", "PatientID", "SOPInstanceUID", "StudyInstanceUID"):
@@ -119,12 +126,31 @@ def test_an_emptied_queue_keeps_no_patient_data(tmp_path, predictor):
 
 
 def test_a_queue_in_use_a_later_format_and_a_users_folder_are_refused(tmp_path):
-    with closing(Queue(tmp_path / "queue")), pytest.raises(OculiError, match="another node"):
-        Queue(tmp_path / "queue")
+    with (
+        closing(Queue(tmp_path / "queue", ARCHIVE)),
+        pytest.raises(OculiError, match="another node"),
+    ):
+        Queue(tmp_path / "queue", ARCHIVE)
     with closing(sqlite3.connect(tmp_path / "queue" / "queue.db")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     with pytest.raises(OculiError, match="later Oculi"):
-        Queue(tmp_path / "queue")
+        Queue(tmp_path / "queue", ARCHIVE)
     (tmp_path / "images").mkdir()
     with pytest.raises(OculiError, match="other content"):
-        Queue(tmp_path)
+        Queue(tmp_path, ARCHIVE)
+
+
+@pytest.mark.parametrize(
+    "other", ["RESEARCH@127.0.0.1:104", "ARCHIVE@[::1]:104", "ARCHIVE@127.0.0.1:5"]
+)
+def test_a_queue_moves_only_from_the_address_that_it_has(tmp_path, other):
+    other = Destination.parse(other)
+    Queue(tmp_path, ARCHIVE).close()
+    for moved_from in (None, other):
+        with pytest.raises(OculiError, match=f"--moved-from '{ARCHIVE}'"):
+            Queue(tmp_path, other, moved_from=moved_from)
+    for moved_from in (ARCHIVE, ARCHIVE, None):
+        Queue(tmp_path, other, moved_from=moved_from).close()
+    with pytest.raises(OculiError) as refusal:  # an option left behind permits no second move
+        Queue(tmp_path, Destination.parse("THIRD@127.0.0.1:104"), moved_from=ARCHIVE)
+    assert Destination.parse(str(refusal.value).split("'")[-2]) == other

@@ -1,63 +1,74 @@
 """From an image in the queue to its results in the queue."""
 
 import sqlite3
+from itertools import chain
 from pathlib import Path
 
+from oculi.pacs.fingerprints import fingerprints
 from oculi.pacs.logs import describe, log
-from oculi.pacs.queue import Queue
+from oculi.pacs.queue import Queue, QueuedImage
 from oculi.pacs.results import Results
-from oculi.pacs.source import identify, read_source
+from oculi.pacs.source import read_source
 from oculi.pacs.uids import digest
 from oculi.pipeline.predictor import Examination, Predictor
 
 MAX_CRASHES = 3
-REUSED_UID = "Another picture or patient came earlier under this image's UID. Go by the picture in this result"
+"""After so many, an image is answered as unreadable. After twice as many, it is set aside."""
+REUSED_UID = (
+    "Another picture or patient came earlier under this image's UID. "
+    "Go by the picture in this result"
+)
 
 
 def analyse_next(queue: Queue, predictor: Predictor) -> bool:
-    """Returns whether an image was waiting. One thread calls this, so a crash is laid at one image's door."""
-    if (taken := queue.take()) is None:
+    """Answer one image, and return whether any was waiting.
+
+    One thread calls this, so that a crash can be blamed on one image.
+    """
+    image = queue.take_image()
+    if image is None:
         return False
-    image, crashes = taken
     try:
-        _analyse(queue, predictor, image, crashes)
+        _analyse(queue, predictor, image)
     except (OSError, sqlite3.Error):  # the disk's fault
-        queue.put_back(image)
+        queue.put_back(image.name)
         raise
     return True
 
 
-def _analyse(queue: Queue, predictor: Predictor, image: str, crashes: int) -> None:
-    path = queue.image_path(image)
-    if crashes > 2 * MAX_CRASHES:
-        return _give_up(queue, image, "the node keeps stopping on it")
+def _analyse(queue: Queue, predictor: Predictor, image: QueuedImage) -> None:
+    if image.crashes > 2 * MAX_CRASHES:
+        _give_up(queue, image, "the node keeps stopping on it")
+        return
+    path = queue.image_path(image.name)
     try:
         source = read_source(path)
-        examination = _examine(predictor, path, crashes)
-        instance, identity = digest(source.instance), identify(path, source, examination)
-        earlier = queue.identities(instance)
-        results = Results(
-            source, identity, examination, predictor, caution=REUSED_UID if earlier else ""
-        )
-        files = None if identity in earlier else results.encode()
+        examination = _examine(predictor, path, image.crashes)
+        instance = digest(source.instance)
+        earlier = queue.answered_fingerprints(instance)
+        candidates = fingerprints(path, source, examination)
+        fingerprint = next(candidates)
+        if earlier and not earlier.isdisjoint(chain([fingerprint], candidates)):
+            queue.discard(image.name)
+            log.info("%s: sent before, so no second result", image.name)
+            return
+        caution = REUSED_UID if earlier else ""
+        files = Results(source, fingerprint, examination, predictor, caution=caution).encode()
     except sqlite3.Error:
         raise
     except Exception as error:
-        return _give_up(queue, image, describe(error))
-    if files is None:
-        queue.discard(image)
-        return log.info("%s: sent before, so no second result", image)
-    queue.answer(image, instance, identity, files)
+        _give_up(queue, image, describe(error))
+        return
+
+    queue.add_results(image.name, files, instance=instance, fingerprint=fingerprint)
     if earlier:
-        log.warning(
-            "%s: its UID was used before, for another picture or patient. It gets its own result",
-            image,
-        )
-    if examination.record.status == "error":
-        return log.warning(
-            "%s: unreadable, as its result will say: %s", image, examination.record.reason
-        )
-    return log.info("%s: analysed", image)
+        message = "%s: its UID was used for another picture or patient. It gets its own result"
+        log.warning(message, image.name)
+    record = examination.record
+    if record.status == "error":
+        log.warning("%s: unreadable, as its result will say: %s", image.name, record.reason)
+    else:
+        log.info("%s: analysed", image.name)
 
 
 def _examine(predictor: Predictor, path: Path, crashes: int) -> Examination:
@@ -71,8 +82,7 @@ def _examine(predictor: Predictor, path: Path, crashes: int) -> Examination:
     return Examination(predictor.fail(path, reason))
 
 
-def _give_up(queue: Queue, image: str, cause: str) -> None:
-    queue.set_aside(image)
-    log.error(
-        "%s: no result can be made (%s). It is kept in %s", image, cause, queue.folder / "failed"
-    )
+def _give_up(queue: Queue, image: QueuedImage, cause: str) -> None:
+    queue.set_aside(image.name)
+    kept_in = queue.folder / "failed"
+    log.error("%s: no result can be made (%s). It is kept in %s", image.name, cause, kept_in)

@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from oculi.core.errors import UnreadableError
-from oculi.pacs.files import write_durably
+from oculi.core.identity import settle
+from oculi.pacs.fingerprints import fingerprints
 from oculi.pacs.results import Results
-from oculi.pacs.source import identify, read_source
+from oculi.pacs.source import read_source
 from oculi.pipeline.predictor import Examination, Predictor
 
 
@@ -13,7 +14,8 @@ def result_files(source: Path, examination: Examination, predictor: Predictor) -
     """The PDF, the overlay and the structured report for `source`, by file name. Safe in threads.
 
     The names follow from the image, its patient and the answer. There are no files for a source
-    that is not DICOM, that lacks the UIDs to file under, or that is Oculi's own.
+    that is not DICOM, that lacks the UIDs to file under, or that is Oculi's own. Nor are there any
+    if its patient, eye or date is in dispute, since a PACS would go by one side of the dispute.
 
     >>> import oculi
     >>> from oculi.example import PHOTOGRAPH
@@ -23,20 +25,12 @@ def result_files(source: Path, examination: Examination, predictor: Predictor) -
     """
     try:
         image = read_source(source)
+        # The pipeline never saw the tags of a file whose pixels it could not read.
+        settle({"the record": examination.record.identity, "the DICOM file": image.identity})
     except UnreadableError:
         return {}
-    if image.is_own_output:
+    if image.is_own_output or examination.is_disputed:
         return {}
-    results = Results(image, identify(source, image, examination), examination, predictor)
+    fingerprint = next(fingerprints(source, image, examination))
+    results = Results(image, fingerprint, examination, predictor)
     return {f"{results.key[:24]}-{kind}.dcm": file for kind, file in results.encode().items()}
-
-
-def write_results(
-    source: Path, examination: Examination, predictor: Predictor, folder: Path
-) -> list[Path]:
-    """Write `result_files` into a folder."""
-    files = result_files(source, examination, predictor)
-    for name, content in files.items():
-        folder.mkdir(parents=True, exist_ok=True)
-        write_durably(folder / name, content)
-    return [folder / name for name in files]

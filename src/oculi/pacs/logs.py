@@ -11,19 +11,18 @@ log = logging.getLogger("oculi.pacs")
 
 
 def describe(error: BaseException | None) -> str:
-    """What went wrong and where, without the message: libraries quote the values that they dislike."""
+    """What went wrong and where, without the message, in which libraries quote values."""
     if isinstance(error, OSError) and error.strerror:
         return error.strerror
     if isinstance(error, sqlite3.Error):
         return f"queue.db: {error}"
     frames = traceback.extract_tb(error.__traceback__) if error else []
-    return type(error).__name__ + "".join(
-        f" at {Path(last.filename).name}:{last.lineno}" for last in frames[-1:]
-    )
+    place = f" at {Path(frames[-1].filename).name}:{frames[-1].lineno}" if frames else ""
+    return type(error).__name__ + place
 
 
 def log_to_standard_error() -> None:
-    """Make this log the process's only one. pynetdicom, pydicom and highdicom all log or warn with tags' values."""
+    """Make this log the process's only one: the DICOM libraries log and warn with tags' values."""
     handler = logging.StreamHandler()
     handler.setFormatter(
         logging.Formatter("%(asctime)s %(levelname)s %(message)s", "%Y-%m-%d %H:%M:%S")

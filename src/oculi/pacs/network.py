@@ -7,33 +7,31 @@ from pynetdicom.events import Event
 
 from oculi.pacs.uids import IMPLEMENTATION_NAME, IMPLEMENTATION_UID
 
-_config.LOG_HANDLER_LEVEL = (
-    "none"  # else every message is formatted for pynetdicom's log, UIDs and all
-)
+# `_config` is pynetdicom's documented settings module. By default it logs every message's UIDs.
+_config.LOG_HANDLER_LEVEL = "none"
 
 
 def application_entity(title: str) -> AE:
+    """Oculi's end of an association, with the limits that the conformance page states."""
     entity = AE(title)
-    entity.implementation_class_uid, entity.implementation_version_name = (
-        IMPLEMENTATION_UID,
-        IMPLEMENTATION_NAME,
-    )
+    entity.implementation_class_uid = IMPLEMENTATION_UID
+    entity.implementation_version_name = IMPLEMENTATION_NAME
     entity.maximum_pdu_size = 1 << 20
-    entity.connection_timeout, entity.acse_timeout, entity.dimse_timeout, entity.network_timeout = (
-        10,
-        30,
-        60,
-        120,
-    )
+    entity.connection_timeout = 10
+    entity.acse_timeout = 30
+    entity.dimse_timeout = 60
+    entity.network_timeout = 120
     return entity
 
 
 def _tune_socket(event: Event) -> None:
-    """pynetdicom would wait for ever on a peer that stalls within a PDU, and Nagle's algorithm delays each reply."""
     connection = event.assoc.dul.socket.socket  # type: ignore[union-attr]
-    if connection is not None:
-        connection.settimeout(event.assoc.network_timeout)
-        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    if connection is None:
+        return
+    # pynetdicom would wait for ever on a peer that stalls within a PDU.
+    connection.settimeout(event.assoc.network_timeout)
+    # Nagle's algorithm would delay each reply.
+    connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
 TUNE_SOCKET = (evt.EVT_CONN_OPEN, _tune_socket)

@@ -1,16 +1,17 @@
-"""The DICOM node: a receiver, an analyst and a courier, which meet only in the queue."""
+"""The DICOM node: it receives, analyses and sends in threads that meet only in the queue."""
 
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from oculi.pacs.analysis import analyse_next
-from oculi.pacs.delivery import Courier
 from oculi.pacs.logs import describe, log
 from oculi.pacs.peers import Caller, Destination, address_to_bind
 from oculi.pacs.queue import Queue
 from oculi.pacs.receiver import Receiver
+from oculi.pacs.sender import Sender
 from oculi.pipeline.predictor import Predictor
 
 
@@ -25,22 +26,31 @@ def running_node(
     port: int,
     callers: Sequence[Caller] = (),
     skipped: Collection[str] = (),
+    moved_from: Destination | None = None,
 ) -> Iterator[int]:
-    """Run a node on the queue in `folder`, and give its port. On leaving, it finishes the image and object in hand."""
-    address, stopping = address_to_bind(host, callers), threading.Event()
+    """Run a node on the queue in `folder`, and give its port.
+
+    The arguments are the options of `oculi listen`. On leaving, the node finishes the work in hand.
+
+        pacs = Destination.parse("ARCHIVE@127.0.0.1:4242")
+        with running_node(oculi.load(), folder, pacs, title="OCULI", host="::1", port=0) as port:
+            input(f"Listening on port {port}. Press Enter to stop.")
+    """
+    address = address_to_bind(host, callers)
+    stopping = threading.Event()
     with ExitStack() as stack:
-        queue = stack.enter_context(closing(Queue(folder)))
+        queue = stack.enter_context(closing(Queue(folder, pacs, moved_from=moved_from)))
         log.info(
             "The queue holds %d images to analyse, %d results to deliver and %d failed images",
             *queue.counts(),
         )
+        sender = Sender(queue, title=title, skipped=skipped, stopping=stopping)
         receiver = Receiver(queue, title=title, address=address, port=port, callers=callers)
-        courier = Courier(queue, pacs, title=title, skipped=skipped, stopping=stopping)
-        jobs = {
-            queue.has_images: lambda: analyse_next(queue, predictor),
-            queue.has_results: courier.deliver_due,
-        }
-        for has_work, step in jobs.items():
+        jobs = [
+            (partial(analyse_next, queue, predictor), queue.has_images),
+            (sender.deliver_due, queue.has_results),
+        ]
+        for step, has_work in jobs:
             worker = threading.Thread(target=_repeat, args=(step, has_work, stopping), daemon=True)
             worker.start()
             stack.callback(worker.join)
@@ -54,7 +64,10 @@ def running_node(
 
 
 def _repeat(step: Callable[[], bool], has_work: threading.Event, stopping: threading.Event) -> None:
-    """`step` returns whether it found work. No error ends the loop: the node would take images and answer none."""
+    """Run `step`, which returns whether it found work, until the node stops.
+
+    No error ends the loop, or the node would go on taking images and answer none.
+    """
     while not stopping.is_set():
         has_work.clear()
         try:

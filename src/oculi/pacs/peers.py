@@ -11,6 +11,12 @@ from oculi.core.errors import OculiError
 
 @dataclass(frozen=True)
 class Destination:
+    """The PACS that results go to.
+
+    >>> Destination.parse("ARCHIVE@PACS.example:104")
+    Destination(title='ARCHIVE', host='pacs.example', port=104)
+    """
+
     title: str
     host: str
     port: int
@@ -22,15 +28,20 @@ class Destination:
             raise OculiError(
                 f"Give the PACS as TITLE@HOST:PORT, such as ARCHIVE@10.0.0.5:104, not '{text}'."
             )
-        return cls(check_title(match[1]), match[2] or match[3], int(match[4]))
+        return cls(check_title(match[1]), (match[2] or match[3]).lower(), int(match[4]))
 
     def __str__(self) -> str:
-        return f"{self.title}@{self.host}:{self.port}"
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return f"{self.title}@{host}:{self.port}"
 
 
 @dataclass(frozen=True)
 class Caller:
-    """An AE title, or `*` for any, at an address or in a network. A title alone is no credential."""
+    """An AE title, or `*` for any, at an address or in a network. A title alone is no credential.
+
+    >>> Caller.parse("*@192.0.2.0/24").matches("CAMERA", "192.0.2.7")
+    True
+    """
 
     title: str
     network: IPv4Network | IPv6Network
@@ -44,7 +55,8 @@ class Caller:
             network = None
         if not title or network is None:
             raise OculiError(
-                f"Give a caller as TITLE@IP_ADDRESS, such as CAMERA@10.0.0.7 or *@10.0.1.0/24, not '{text}'."
+                "Give a caller as TITLE@IP_ADDRESS, such as CAMERA@10.0.0.7 or *@10.0.1.0/24, "
+                f"not '{text}'."
             )
         return cls(check_title(title), network)
 
@@ -53,6 +65,11 @@ class Caller:
 
 
 def check_title(title: str) -> str:
+    """An AE title without its padding, or OculiError.
+
+    >>> check_title(" OCULI ")
+    'OCULI'
+    """
     if not re.fullmatch(r"[ -\[\]-~]{1,16}", title.strip()):
         raise OculiError(
             f"An AE title is 1 to 16 ASCII characters with no backslash, not '{title}'."
@@ -61,17 +78,23 @@ def check_title(title: str) -> str:
 
 
 def address_to_bind(host: str, callers: Sequence[Caller]) -> str:
-    """The IP address for `host`. Any but loopback needs a list of callers."""
+    """The IP address for `host`. Any but loopback needs a list of callers.
+
+    >>> address_to_bind("127.0.0.1", [])
+    '127.0.0.1'
+    """
     try:
         entries = socket.getaddrinfo(
             host or None, 0, type=socket.SOCK_STREAM, flags=socket.AI_PASSIVE
         )
     except (socket.gaierror, UnicodeError):
         raise OculiError(f"'{host}' is not an address of this machine.") from None
-    address = str(min(entries, key=lambda entry: entry[0] != socket.AF_INET)[4][0])
+    addresses = [str(socket_address[0]) for *_, socket_address in entries]
+    address = min(addresses, key=lambda address: ip_address(address).version)  # IPv4 if it has one
     if not callers and not _address(address).is_loopback:
         raise OculiError(
-            f"Other machines can reach {address}. Name each that may send with --allow TITLE@IP_ADDRESS."
+            f"Other machines can reach {address}. "
+            "Name each that may send with --allow TITLE@IP_ADDRESS."
         )
     return address
 

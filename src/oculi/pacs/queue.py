@@ -1,7 +1,8 @@
-"""The node's memory: images to analyse, results to deliver, and hashes of what has been answered.
+"""The node's queue on disk: images to analyse, results to deliver, and what has been answered.
 
-A file is durable before its row is committed, and its row is gone before it is removed. So a crash leaves at worst
-a file with no row, which the next start takes in again (an image) or removes (a result).
+A file is durable before its row is committed, and its row is gone before it is removed. So a
+crash leaves at worst a file with no row, which the next start takes in again (an image) or
+removes (a result).
 """
 
 import errno
@@ -16,26 +17,44 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from oculi.core.errors import OculiError
-from oculi.pacs.files import PARTIAL, write_durably
+from oculi.pacs.logs import log
+from oculi.pacs.peers import Destination
+from oculi.runs.atomic import PARTIAL, write_durably
+from oculi.runs.database import open_database
 
-FORMAT_VERSION = 1
-ROOM_FOR_IMAGES, ROOM_FOR_RESULTS = 500_000_000, 100_000_000
+ROOM_FOR_IMAGES = 500_000_000
 """Bytes left free. Images stop first, so that those already acknowledged can still be answered."""
+ROOM_FOR_RESULTS = 100_000_000
 
-_SCHEMA = f"""
-PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA user_version = {FORMAT_VERSION};
-CREATE TABLE IF NOT EXISTS waiting (image TEXT PRIMARY KEY, attempts INTEGER NOT NULL DEFAULT 0);
-CREATE INDEX IF NOT EXISTS waiting_order ON waiting (attempts);
-CREATE TABLE IF NOT EXISTS undelivered (
-    image TEXT, kind TEXT, refusals INTEGER NOT NULL DEFAULT 0, due REAL NOT NULL DEFAULT 0, PRIMARY KEY (image, kind));
-CREATE INDEX IF NOT EXISTS undelivered_order ON undelivered (refusals);
-CREATE TABLE IF NOT EXISTS answered (instance BLOB, identity BLOB, PRIMARY KEY (instance, identity)) WITHOUT ROWID;
-UPDATE undelivered SET due = 0;
+_FOLDERS = ("images", "results", "failed")
+_VERSION_1 = """
+CREATE TABLE waiting (image TEXT PRIMARY KEY, attempts INTEGER NOT NULL DEFAULT 0);
+CREATE INDEX waiting_order ON waiting (attempts);
+CREATE TABLE undelivered (
+    image TEXT,
+    kind TEXT,
+    refusals INTEGER NOT NULL DEFAULT 0,
+    due REAL NOT NULL DEFAULT 0,
+    PRIMARY KEY (image, kind)
+);
+CREATE INDEX undelivered_order ON undelivered (refusals);
+CREATE TABLE answered (instance BLOB, identity BLOB, PRIMARY KEY (instance, identity)) WITHOUT ROWID
+"""
+_VERSION_2 = """
+ALTER TABLE answered RENAME COLUMN identity TO fingerprint;
+CREATE TABLE destination (title TEXT NOT NULL, host TEXT NOT NULL, port INTEGER NOT NULL)
 """
 
 
 @dataclass(frozen=True)
-class Parcel:
+class QueuedImage:
+    name: str
+    crashes: int
+    """How often its analysis began and never ended."""
+
+
+@dataclass(frozen=True)
+class QueuedResult:
     """One result object on its way to the PACS."""
 
     image: str
@@ -44,33 +63,42 @@ class Parcel:
 
 
 class Queue:
-    """Safe to share between threads; a second process is refused. Names are random: none comes from the network."""
+    """The work for one PACS. Threads may share it, and a second process is refused.
 
-    def __init__(self, folder: Path) -> None:
+    A queue belongs to the first `destination` that it is opened with. It opens with another only
+    if `moved_from` names the one that it has. Its files' names are random: none comes from the
+    network.
+    """
+
+    def __init__(
+        self, folder: Path, destination: Destination, *, moved_from: Destination | None = None
+    ) -> None:
         self.folder = folder
-        self.has_images, self.has_results = threading.Event(), threading.Event()
+        self.destination = destination
+        self.has_images = threading.Event()
+        self.has_results = threading.Event()
         self._lock = threading.Lock()
+
         path = folder / "queue.db"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if not path.exists() and any(
-            (folder / name).exists() for name in ("images", "results", "failed")
-        ):
+        if not path.exists() and any((folder / name).exists() for name in _FOLDERS):
             raise OculiError(
                 f"{folder} has other content and no queue.db. Choose another folder for the queue."
             )
+        self._database = open_database(
+            path,
+            migrations=[_VERSION_1, _VERSION_2],
+            durable=True,
+            if_locked="Is another node using this queue?",
+        )
         try:
-            self._database = sqlite3.connect(path, timeout=1, check_same_thread=False)
-            self._database.execute("PRAGMA locking_mode = EXCLUSIVE")
-            if self._database.execute("PRAGMA user_version").fetchone()[0] > FORMAT_VERSION:
-                raise OculiError(
-                    f"{path} was written by a later Oculi: upgrade, or choose another folder."
-                )
-            self._database.executescript(_SCHEMA)
-        except sqlite3.Error as error:
-            raise OculiError(f"{path}: {error}. Is another node using this queue?") from None
-        for name in ("images", "results", "failed"):
-            (folder / name).mkdir(mode=0o700, exist_ok=True)
-        self._recover()
+            self._bind(moved_from)
+            for name in _FOLDERS:
+                (folder / name).mkdir(mode=0o700, exist_ok=True)
+            self._recover()
+        except BaseException:
+            self.close()
+            raise
 
     def image_path(self, image: str) -> Path:
         return self.folder / "images" / f"{image}.dcm"
@@ -78,91 +106,101 @@ class Queue:
     def result_path(self, image: str, kind: str) -> Path:
         return self.folder / "results" / f"{image}-{kind}.dcm"
 
-    def add(self, content: bytes) -> str:
+    def add_image(self, content: bytes) -> str:
         """Once this returns the image's name, the image survives a crash."""
         image = secrets.token_hex(8)
         self._write(self.image_path(image), content, ROOM_FOR_IMAGES)
         with self._transaction() as database:
-            database.execute("INSERT INTO waiting (image) VALUES (?)", (image,))
+            database.execute("INSERT INTO waiting (image) VALUES (?)", [image])
         self.has_images.set()
         return image
 
-    def take(self) -> tuple[str, int] | None:
-        """The next image, and how often its analysis began and never ended. Such images go to the back."""
+    def take_image(self) -> QueuedImage | None:
+        """The oldest waiting image. Those that the node has crashed on come last."""
+        query = "SELECT image, attempts FROM waiting ORDER BY attempts, rowid LIMIT 1"
         with self._transaction() as database:
-            row = database.execute(
-                "SELECT image, attempts FROM waiting ORDER BY attempts, rowid LIMIT 1"
-            ).fetchone()
-            if row:
-                database.execute(
-                    "UPDATE waiting SET attempts = attempts + 1 WHERE image = ?", row[:1]
-                )
-        return row
+            row = database.execute(query).fetchone()
+            if row is None:
+                return None
+            image = QueuedImage(*row)
+            database.execute(
+                "UPDATE waiting SET attempts = attempts + 1 WHERE image = ?", [image.name]
+            )
+        return image
 
     def put_back(self, image: str) -> None:
-        """Undo `take`, for a failure that is not the image's fault."""
+        """Undo `take_image`, after a failure that is not the image's fault."""
         with self._transaction() as database:
-            database.execute("UPDATE waiting SET attempts = attempts - 1 WHERE image = ?", (image,))
+            database.execute("UPDATE waiting SET attempts = attempts - 1 WHERE image = ?", [image])
 
-    def identities(self, instance: str) -> set[str]:
-        """What has been answered under this hash of a SOP Instance UID."""
+    def answered_fingerprints(self, instance: str) -> set[str]:
+        """Those of the images that were answered under this hash of a SOP Instance UID."""
+        query = "SELECT fingerprint FROM answered WHERE instance = ?"
         with self._transaction() as database:
-            rows = database.execute(
-                "SELECT identity FROM answered WHERE instance = ?", (bytes.fromhex(instance),)
-            )
-            return {identity.hex() for (identity,) in rows}
+            rows = database.execute(query, [bytes.fromhex(instance)])
+            return {fingerprint.hex() for [fingerprint] in rows}
 
-    def answer(self, image: str, instance: str, identity: str, files: dict[str, bytes]) -> None:
-        """Queue all of an image's results or none. From here on they never change, however often they are sent."""
+    def add_results(
+        self, image: str, files: dict[str, bytes], *, instance: str, fingerprint: str
+    ) -> None:
+        """Queue all of an image's results or none. They are the same bytes each time they go."""
         for kind, content in files.items():
             self._write(self.result_path(image, kind), content, ROOM_FOR_RESULTS)
         with self._transaction() as database:
-            database.execute("DELETE FROM waiting WHERE image = ?", (image,))
+            database.execute("DELETE FROM waiting WHERE image = ?", [image])
             database.execute(
                 "INSERT INTO answered VALUES (?, ?)",
-                (bytes.fromhex(instance), bytes.fromhex(identity)),
+                [bytes.fromhex(instance), bytes.fromhex(fingerprint)],
             )
             database.executemany(
-                "INSERT INTO undelivered (image, kind) VALUES (?, ?)", [(image, k) for k in files]
+                "INSERT INTO undelivered (image, kind) VALUES (?, ?)",
+                [(image, kind) for kind in files],
             )
         self.has_results.set()
 
     def discard(self, image: str) -> None:
+        """Remove an image that needs no result."""
         with self._transaction() as database:
-            database.execute("DELETE FROM waiting WHERE image = ?", (image,))
+            database.execute("DELETE FROM waiting WHERE image = ?", [image])
         self.image_path(image).unlink(missing_ok=True)
 
     def set_aside(self, image: str) -> None:
         """Keep in `failed/` an image that can be given no result."""
-        if (path := self.image_path(image)).exists():
+        path = self.image_path(image)
+        if path.exists():
             path.replace(self.folder / "failed" / path.name)
         self.discard(image)
 
-    def due(self, limit: int) -> list[Parcel]:
+    def due_results(self, limit: int) -> list[QueuedResult]:
         """The oldest results whose time has come, those never refused first."""
-        query = "SELECT image, kind, refusals FROM undelivered WHERE due <= ? ORDER BY refusals, rowid LIMIT ?"
+        query = (
+            "SELECT image, kind, refusals FROM undelivered WHERE due <= ?"
+            " ORDER BY refusals, rowid LIMIT ?"
+        )
         with self._transaction() as database:
-            return [Parcel(*row) for row in database.execute(query, (time.monotonic(), limit))]
+            rows = database.execute(query, [time.monotonic(), limit])
+            return [QueuedResult(*row) for row in rows]
 
-    def postpone(self, parcel: Parcel, seconds: float) -> None:
+    def postpone(self, result: QueuedResult, seconds: float) -> None:
+        """Count a refusal, and offer the result again after a wait."""
         with self._transaction() as database:
             database.execute(
-                "UPDATE undelivered SET refusals = refusals + 1, due = ? WHERE image = ? AND kind = ?",
-                (time.monotonic() + seconds, parcel.image, parcel.kind),
+                "UPDATE undelivered SET refusals = refusals + 1, due = ?"
+                " WHERE image = ? AND kind = ?",
+                [time.monotonic() + seconds, result.image, result.kind],
             )
 
-    def settle(self, parcel: Parcel) -> bool:
+    def remove_result(self, result: QueuedResult) -> bool:
         """Remove a result, and with the last one its image. Returns whether it was the last."""
         with self._transaction() as database:
             database.execute(
-                "DELETE FROM undelivered WHERE image = ? AND kind = ?", (parcel.image, parcel.kind)
+                "DELETE FROM undelivered WHERE image = ? AND kind = ?", [result.image, result.kind]
             )
-            is_last = not database.execute(
-                "SELECT 1 FROM undelivered WHERE image = ?", (parcel.image,)
-            ).fetchone()
-        self.result_path(parcel.image, parcel.kind).unlink(missing_ok=True)
+            others = database.execute("SELECT 1 FROM undelivered WHERE image = ?", [result.image])
+            is_last = others.fetchone() is None
+        self.result_path(result.image, result.kind).unlink(missing_ok=True)
         if is_last:
-            self.image_path(parcel.image).unlink(missing_ok=True)
+            self.image_path(result.image).unlink(missing_ok=True)
         return is_last
 
     def counts(self) -> tuple[int, int, int]:
@@ -170,7 +208,7 @@ class Queue:
         query = "SELECT (SELECT count(*) FROM waiting), (SELECT count(*) FROM undelivered)"
         with self._transaction() as database:
             waiting, undelivered = database.execute(query).fetchone()
-        return waiting, undelivered, sum(1 for _ in (self.folder / "failed").iterdir())
+        return waiting, undelivered, len(list((self.folder / "failed").iterdir()))
 
     def close(self) -> None:
         with self._lock:
@@ -188,17 +226,41 @@ class Queue:
             )
         write_durably(path, content)
 
-    def _recover(self) -> None:
+    def _bind(self, moved_from: Destination | None) -> None:
+        """Even an empty queue is bound: it would pass over images that another PACS has answered.
+
+        Format version 1 recorded no destination, so such a queue takes the first that it is given.
+        """
+        wanted = self.destination
         with self._transaction() as database:
-            parcels = database.execute("SELECT image, kind FROM undelivered").fetchall()
-            images = {path.stem for path in self.folder.glob("images/*.dcm")} - {
-                image for image, _ in parcels
-            }
-            database.executemany(
-                "INSERT OR IGNORE INTO waiting (image) VALUES (?)", [(image,) for image in images]
+            row = database.execute("SELECT title, host, port FROM destination").fetchone()
+            bound = Destination(*row) if row else None
+            if bound == wanted:
+                return
+            if bound not in (None, moved_from):
+                raise OculiError(
+                    f"The queue in {self.folder} belongs to the PACS {bound}, not {wanted}. "
+                    "For another PACS, choose another folder. If this is the same PACS at a new "
+                    f"address, add --moved-from '{bound}'."
+                )
+            database.execute("DELETE FROM destination")
+            database.execute(
+                "INSERT INTO destination VALUES (?, ?, ?)", [wanted.title, wanted.host, wanted.port]
             )
-        strays = set(self.folder.glob("results/*.dcm")) - {
-            self.result_path(*parcel) for parcel in parcels
-        }
-        for path in (*strays, *self.folder.glob(f"*/.*{PARTIAL}")):
+        log.info("The queue, with any results that wait in it, now belongs to the PACS %s", wanted)
+
+    def _recover(self) -> None:
+        """Mend what a crash left, and forget waits: they were timed by the last process's clock."""
+        on_disk = {path.stem for path in self.folder.glob("images/*.dcm")}
+        with self._transaction() as database:
+            database.execute("UPDATE undelivered SET due = 0")
+            results = database.execute("SELECT image, kind FROM undelivered").fetchall()
+            unanswered = on_disk - {image for image, _ in results}
+            database.executemany(
+                "INSERT OR IGNORE INTO waiting (image) VALUES (?)",
+                [[image] for image in unanswered],
+            )
+        listed = {self.result_path(image, kind) for image, kind in results}
+        unlisted = set(self.folder.glob("results/*.dcm")) - listed
+        for path in (*unlisted, *self.folder.glob(f"*/.*{PARTIAL}")):
             path.unlink()

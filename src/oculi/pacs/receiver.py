@@ -7,7 +7,9 @@ from collections.abc import Sequence
 from pydicom import Dataset, uid
 from pydicom.pixels import get_decoder
 from pynetdicom import build_context, evt
+from pynetdicom.association import ServiceUser
 from pynetdicom.events import Event
+from pynetdicom.presentation import PresentationContext
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
 from oculi.core.errors import OculiError, UnreadableError
@@ -27,28 +29,39 @@ STORAGE_CLASSES = (
     uid.OphthalmicTomographyImageStorage,
 )
 TRANSFER_SYNTAXES = (
-    *(
-        uid.ExplicitVRLittleEndian,
-        uid.ImplicitVRLittleEndian,
-        uid.ExplicitVRBigEndian,
-        uid.RLELossless,
-    ),
-    *(uid.JPEGBaseline8Bit, uid.JPEGExtended12Bit, uid.JPEGLossless, uid.JPEGLosslessSV1),
-    *(uid.JPEGLSLossless, uid.JPEGLSNearLossless, uid.JPEG2000Lossless, uid.JPEG2000),
-    *(uid.HTJ2KLossless, uid.HTJ2KLosslessRPCL, uid.HTJ2K),
+    uid.ExplicitVRLittleEndian,
+    uid.ImplicitVRLittleEndian,
+    uid.ExplicitVRBigEndian,
+    uid.RLELossless,
+    uid.JPEGBaseline8Bit,
+    uid.JPEGExtended12Bit,
+    uid.JPEGLossless,
+    uid.JPEGLosslessSV1,
+    uid.JPEGLSLossless,
+    uid.JPEGLSNearLossless,
+    uid.JPEG2000Lossless,
+    uid.JPEG2000,
+    uid.HTJ2KLossless,
+    uid.HTJ2KLosslessRPCL,
+    uid.HTJ2K,
 )
 MAX_BYTES = 1_000_000_000
 MAX_ASSOCIATIONS = 16
-SUCCESS, OUT_OF_RESOURCES, CANNOT_UNDERSTAND = 0x0000, 0xA700, 0xC000
+SUCCESS = 0x0000
+OUT_OF_RESOURCES = 0xA700
+CANNOT_UNDERSTAND = 0xC000
+CALLER_NOT_RECOGNISED = (0x01, 0x01, 0x03)
+"""A rejection's result (permanent), source (the service user) and reason."""
 
 
 class Receiver:
-    """Listens from the moment it is made. With no `callers`, it admits whoever can reach `address`."""
+    """Listens from the moment it is made. With no `callers`, it admits all who can reach it."""
 
     def __init__(
         self, queue: Queue, *, title: str, address: str, port: int, callers: Sequence[Caller]
     ) -> None:
-        self._queue, self._callers = queue, callers
+        self._queue = queue
+        self._callers = callers
         # Turning down what cannot be decoded lets the sender fall back on a syntax that can.
         self._syntaxes = [
             syntax for syntax in TRANSFER_SYNTAXES if get_decoder(syntax).is_available
@@ -79,40 +92,38 @@ class Receiver:
         self._entity.shutdown()
 
     def _negotiate(self, event: Event) -> None:
-        """pynetdicom carries on if this raises, so the storage classes are offered only at its end."""
-        association, peer = event.assoc, event.assoc.requestor
+        """pynetdicom carries on if this raises, so the storage classes are offered only last."""
+        association = event.assoc
+        peer = association.requestor
         title = peer.primitive.calling_ae_title  # type: ignore[union-attr]
-        refusal = None
-        if self._callers and not any(
-            caller.matches(title, peer.address) for caller in self._callers
-        ):
-            refusal = "it is not among the allowed callers"
-        elif peer.implementation_class_uid == IMPLEMENTATION_UID:
-            refusal = "it is an Oculi node, whose --pacs must name the archive"
-        if refusal:
+        if refusal := self._refuse_caller(title, peer):
             log.warning("Rejected %a at %s: %s", title, peer.address, refusal)
-            association.acse.send_reject(
-                0x01, 0x01, 0x03
-            )  # permanent, by the user, calling AE title not recognised
+            association.acse.send_reject(*CALLER_NOT_RECOGNISED)
             association.kill()
             return
-        contexts = [build_context(Verification)]
-        for (
-            sop_class
-        ) in STORAGE_CLASSES:  # in the caller's order: it knows what it can send without recoding
-            proposals = [
-                context
-                for context in peer.requested_contexts
-                if context.abstract_syntax == sop_class
-            ]
-            wanted = [
-                syntax
-                for context in proposals
-                for syntax in context.transfer_syntax
-                if syntax in self._syntaxes
-            ]
-            contexts.append(build_context(sop_class, wanted or self._syntaxes))  # type: ignore[arg-type]
-        association.acceptor.supported_contexts = contexts
+        association.acceptor.supported_contexts = [
+            build_context(Verification),
+            *(self._offer(sop_class, peer.requested_contexts) for sop_class in STORAGE_CLASSES),
+        ]
+
+    def _refuse_caller(self, title: str, peer: ServiceUser) -> str | None:
+        is_listed = any(caller.matches(title, peer.address) for caller in self._callers)
+        if self._callers and not is_listed:
+            return "it is not among the allowed callers"
+        if peer.implementation_class_uid == IMPLEMENTATION_UID:
+            return "it is an Oculi node, whose --pacs must name the archive"
+        return None
+
+    def _offer(self, sop_class: str, proposals: list[PresentationContext]) -> PresentationContext:
+        """Syntaxes go in the caller's order: it knows what it can send without recoding."""
+        proposed = [
+            syntax
+            for context in proposals
+            if context.abstract_syntax == sop_class
+            for syntax in context.transfer_syntax
+        ]
+        usable = [syntax for syntax in proposed if syntax in self._syntaxes]
+        return build_context(sop_class, usable or self._syntaxes)  # type: ignore[arg-type]
 
     def _check_size(self, event: Event) -> None:
         message = event.assoc.dimse.message
@@ -126,19 +137,25 @@ class Receiver:
             event.assoc.dul.socket.close()  # type: ignore[union-attr]
 
     def _store(self, event: Event) -> Dataset:
-        content, address = event.encoded_dataset(), event.assoc.requestor.address
-        response = Dataset()
-        response.Status = SUCCESS
+        content = event.encoded_dataset()
+        address = event.assoc.requestor.address
         try:
             if read_source(io.BytesIO(content)).is_own_output:
                 log.info("Passed over one of Oculi's own overlays from %s", address)
             else:
-                log.info("%s: received from %s", self._queue.add(content), address)
-            return response
+                log.info("%s: received from %s", self._queue.add_image(content), address)
         except UnreadableError as error:
-            response.Status, reason = CANNOT_UNDERSTAND, str(error)
+            return _refuse_image(address, CANNOT_UNDERSTAND, str(error))
         except (OSError, sqlite3.Error) as error:
-            response.Status, reason = OUT_OF_RESOURCES, describe(error)
-        log.error("Refused an image from %s: %s", address, reason)
-        response.ErrorComment = reason[:64]
+            return _refuse_image(address, OUT_OF_RESOURCES, describe(error))
+        response = Dataset()
+        response.Status = SUCCESS
         return response
+
+
+def _refuse_image(address: str, status: int, reason: str) -> Dataset:
+    log.error("Refused an image from %s: %s", address, reason)
+    response = Dataset()
+    response.Status = status
+    response.ErrorComment = reason[:64]
+    return response

@@ -1,4 +1,4 @@
-"""One examination as three DICOM objects: an Encapsulated PDF, a Secondary Capture and a structured report."""
+"""One examination as three DICOM objects: a PDF, an overlay and a structured report."""
 
 import copy
 import io
@@ -12,11 +12,11 @@ from pydicom import Dataset, FileMetaDataset, uid
 
 from oculi.core.record import DISCLAIMER
 from oculi.io.photograph import Photograph
-from oculi.pacs.measurements import PRIVATE_SCHEME, as_ascii, measurement_report
-from oculi.pacs.source import EYE_WORDS, MANUFACTURER, Source
+from oculi.pacs.source import MANUFACTURER, SourceImage
+from oculi.pacs.structured_report import PRIVATE_SCHEME, StructuredReport, as_ascii
 from oculi.pacs.uids import IMPLEMENTATION_NAME, IMPLEMENTATION_UID, derive_uid, digest
 from oculi.pipeline.predictor import Examination, Predictor
-from oculi.reports.explanation import caveat
+from oculi.reports.explanation import caveat, other_eyes
 from oculi.reports.overlay import draw_overlay
 from oculi.reports.referral import referral_pdf
 from oculi.reports.wording import headline
@@ -27,33 +27,51 @@ SOP_CLASSES = {
     "sr": uid.ComprehensiveSRStorage,
 }
 UNVERIFIED = "Not verified by a clinician"
+_LATERALITY_WORDS = {"R": "right eye", "L": "left eye", "B": "both eyes", "": "eye not stated"}
+_BLACK = Photograph(np.zeros((1, 1, 3), np.uint8), 1, 1)
 _VERSION = version("oculi")
 
 
 class Results:
-    """The objects for one image. Their UIDs follow from the image and the answer, so a repeat is no second result."""
+    """The objects for one image.
+
+    Their UIDs follow from the image's fingerprint and the answer, so a repeat is no second result.
+    """
 
     def __init__(
         self,
-        source: Source,
-        identity: str,
+        source: SourceImage,
+        fingerprint: str,
         examination: Examination,
         predictor: Predictor,
         *,
         caution: str = "",
     ) -> None:
+        # A local path means nothing in a PACS, and an unreadable image's record knows no tags.
         record = replace(
-            examination.record, input=source.instance
-        )  # a local path means nothing in a PACS
-        self.key = digest(identity, record.to_dict(), predictor.threshold, caution, _VERSION)
-        self._source, self._predictor, self._caution = source, predictor, caution
+            examination.record,
+            input=source.instance,
+            patient=examination.record.patient or source.identity.patient,
+            eye=examination.record.eye or source.identity.eye,
+            date=examination.record.date or source.identity.date,
+        )
+        self.key = digest(fingerprint, record.to_dict(), predictor.threshold, caution, _VERSION)
+        self._source = source
+        self._record = record
         self._examination = replace(examination, record=record)
+        self._predictor = predictor
+        self._policy = predictor.spec.policy
+        self._caution = caution
+        self._laterality = source.laterality(record.eye)
+        self._eye_words = _LATERALITY_WORDS[self._laterality]
         self._now = datetime.now()
-        policy = predictor.spec.policy
         remarks = [
-            headline(record, policy),
+            headline(record, self._policy),
+            f"Triage: {record.triage}",
+            record.advice,
             record.reason,
-            caveat(record, policy),
+            other_eyes(record, self._policy),
+            caveat(record, self._policy),
             caution,
             UNVERIFIED,
             DISCLAIMER,
@@ -62,21 +80,21 @@ class Results:
 
     def encode(self) -> dict[str, bytes]:
         """A DICOM file for each key of `SOP_CLASSES`."""
-        files = {}
-        for kind, dataset in {
-            "pdf": self._pdf(),
-            "overlay": self._overlay(),
-            "sr": self._report(),
-        }.items():
-            file = io.BytesIO()
-            dataset.save_as(file, enforce_file_format=True)
-            files[kind] = file.getvalue()
-        return files
+        datasets = {"pdf": self._pdf(), "overlay": self._overlay(), "sr": self._report()}
+        return {kind: _to_bytes(dataset) for kind, dataset in datasets.items()}
 
     def _pdf(self) -> Dataset:
-        details = self._source.details | {"Verification": UNVERIFIED}
-        if self._caution:
-            details["Caution"] = self._caution
+        identity = self._source.identity
+        details = {
+            "Patient": (identity.name or "").replace("=", " / "),
+            "Patient ID": self._record.patient or self._source.text("PatientID"),
+            "Born": identity.born or "",
+            "Eye": self._eye_words.capitalize(),
+            "Study date": self._record.date or "",
+            "Accession number": self._source.text("AccessionNumber"),
+            "Verification": UNVERIFIED,
+            "Caution": self._caution,
+        }
         document = referral_pdf(self._examination, self._predictor, details=details)
         return self._object(
             "pdf",
@@ -85,9 +103,9 @@ class Results:
             ConversionType="WSD",
             AcquisitionDateTime=None,
             BurnedInAnnotation="YES",
-            ImageLaterality=self._source.eye,
+            ImageLaterality=self._laterality,
             SourceInstanceSequence=[self._reference()],
-            DocumentTitle=f"Oculi report, {EYE_WORDS[self._source.eye]}",
+            DocumentTitle=f"Oculi report, {self._eye_words}",
             ConceptNameCodeSequence=[],
             VerificationFlag="UNVERIFIED",
             MIMETypeOfEncapsulatedDocument="application/pdf",
@@ -96,9 +114,7 @@ class Results:
         )
 
     def _overlay(self) -> Dataset:
-        """An unreadable image gets a caption under a black panel: some viewers show nothing but pictures."""
-        photograph = self._examination.photograph or Photograph(np.zeros((1, 1, 3), np.uint8), 1, 1)
-        eye = self._source.eye
+        """Even an unreadable image gets one, since some viewers show nothing but pictures."""
         dataset = self._object(
             "overlay",
             "overlay",
@@ -110,17 +126,26 @@ class Results:
             BurnedInAnnotation="NO",
             SourceImageSequence=[self._reference()],
             ImageComments=as_ascii("\r\n".join(self._comments)),
-            **({"ImageLaterality": eye} if eye else {"Laterality": None}),
         )
-        pixels = draw_overlay(
-            replace(self._examination, photograph=photograph), self._predictor.spec.policy
-        )
+        if self._laterality:
+            dataset.ImageLaterality = self._laterality
+        else:
+            dataset.Laterality = None
+        shown = replace(self._examination, photograph=self._examination.photograph or _BLACK)
+        pixels = draw_overlay(shown, self._policy)
         dataset.set_pixel_data(pixels, "RGB", 8, generate_instance_uid=False)
         return dataset
 
     def _report(self) -> Dataset:
-        source, threshold = self._source, self._predictor.threshold
-        series = _item(SeriesInstanceUID=source.series, ReferencedSOPSequence=[self._reference()])
+        series = _item(
+            SeriesInstanceUID=self._source.text("SeriesInstanceUID"),
+            ReferencedSOPSequence=[self._reference()],
+        )
+        study = _item(
+            StudyInstanceUID=self._source.text("StudyInstanceUID"),
+            ReferencedSeriesSequence=[series],
+        )
+        scheme = _item(CodingSchemeDesignator=PRIVATE_SCHEME, CodingSchemeName="Oculi's findings")
         dataset = self._object(
             "sr",
             "findings",
@@ -130,34 +155,32 @@ class Results:
             PreliminaryFlag="PRELIMINARY",
             PerformedProcedureCodeSequence=[],
             ReferencedPerformedProcedureStepSequence=[],
-            CodingSchemeIdentificationSequence=[
-                _item(CodingSchemeDesignator=PRIVATE_SCHEME, CodingSchemeName="Oculi's findings")
-            ],
-            CurrentRequestedProcedureEvidenceSequence=[
-                _item(StudyInstanceUID=source.study, ReferencedSeriesSequence=[series])
-            ],
+            CodingSchemeIdentificationSequence=[scheme],
+            CurrentRequestedProcedureEvidenceSequence=[study],
         )
-        dataset.update(
-            measurement_report(
-                source,
-                self._examination,
-                key=self.key,
-                threshold=threshold,
-                policy=self._predictor.spec.policy,
-                comments=self._comments,
-            )
+        report = StructuredReport(
+            source=self._source,
+            record=self._record,
+            laterality=self._laterality,
+            policy=self._policy,
+            threshold=self._predictor.threshold,
+            key=self.key,
+            comments=self._comments,
         )
+        dataset.update(report.content())
         return dataset
 
     def _object(self, kind: str, title: str, **tags: Any) -> Dataset:
-        """What all three share. Each is alone in its series, because a series has one modality and one eye."""
-        date, time = self._now.strftime("%Y%m%d"), self._now.strftime("%H%M%S")
+        """What all three share. Each has its own series, as a series has one modality and eye."""
+        date = self._now.strftime("%Y%m%d")
+        time = self._now.strftime("%H%M%S")
+        description = f"Oculi {title}, {self._eye_words} (unverified): {self._record.triage}"
         dataset = _item(
             SOPClassUID=SOP_CLASSES[kind],
             SOPInstanceUID=derive_uid(self.key, kind, "instance"),
             SeriesInstanceUID=derive_uid(self.key, kind, "series"),
             SeriesNumber=9001 + list(SOP_CLASSES).index(kind),
-            SeriesDescription=f"Oculi {title}, {EYE_WORDS[self._source.eye]} (unverified)",
+            SeriesDescription=description,
             InstanceNumber=1,
             SeriesDate=date,
             SeriesTime=time,
@@ -187,3 +210,9 @@ def _item(**tags: Any) -> Dataset:
     for keyword, value in tags.items():
         setattr(item, keyword, value)
     return item
+
+
+def _to_bytes(dataset: Dataset) -> bytes:
+    file = io.BytesIO()
+    dataset.save_as(file, enforce_file_format=True)
+    return file.getvalue()

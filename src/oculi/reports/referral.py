@@ -119,7 +119,9 @@ def _finding(text: Typesetter, record: Record, predictor: Predictor) -> list[Flo
     content = [
         text(tone.word.upper(), size=8.5, colour=colour, bold=True),
         text(wording.headline(record, policy), size=17, colour=colour, bold=True),
-        *(text(reason, bold=True) for reason in explanation.reasons(record)),
+        text(record.advice, bold=True),
+        *(text(reason) for reason in explanation.reasons(record)),
+        text(explanation.other_eyes(record, policy) or ""),
         text(explanation.caveat(record, policy) or ""),
     ]
     style = [(f"{side}PADDING", (0, 0), (0, 0), 11) for side in ("LEFT", "RIGHT", "TOP", "BOTTOM")]

@@ -1,3 +1,5 @@
+"""`oculi listen`: the DICOM node."""
+
 import signal
 import time
 from contextlib import suppress
@@ -26,6 +28,13 @@ def command(
         Path,
         typer.Option(metavar="DIR", help="Where images wait until their results are delivered."),
     ],
+    moved_from: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TITLE@HOST:PORT",
+            help="The PACS's old address, if the queue was last used with that one.",
+        ),
+    ] = None,
     title: Annotated[str, typer.Option(metavar="AE_TITLE", help="This node's AE title.")] = "OCULI",
     host: Annotated[
         str,
@@ -54,8 +63,12 @@ def command(
     """Run a DICOM node: receive photographs, and send their results to a PACS."""
     from oculi.pacs.peers import Caller, Destination, address_to_bind, check_title
 
-    destination, callers = Destination.parse(pacs), [Caller.parse(text) for text in allow or ()]
-    title, host, skipped = check_title(title), address_to_bind(host, callers), set(skip or ())
+    destination = Destination.parse(pacs)
+    old_destination = Destination.parse(moved_from) if moved_from else None
+    callers = [Caller.parse(text) for text in allow or ()]
+    title = check_title(title)
+    host = address_to_bind(host, callers)
+    skipped = set(skip or ())
     if skipped == set(Kind):
         raise OculiError("With every kind of result skipped, nothing would be sent.")
     with needs_extra("pacs"):
@@ -77,6 +90,7 @@ def command(
         port=port,
         callers=callers,
         skipped=skipped,
+        moved_from=old_destination,
     )
     with suppress(KeyboardInterrupt), node:
         while True:
