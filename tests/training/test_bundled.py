@@ -6,7 +6,7 @@ from oculi.models.folder import open_model
 from oculi.training.export.calibration import fit_temperature
 from oculi.training.export.model_folder import load_network
 from oculi.training.recipe import read_recipe
-from oculi.training.starting_network import policy_for
+from oculi.training.rules import choose_policy
 
 
 @pytest.mark.parametrize("name", ["disc-edema", "disc-locator"])
@@ -17,7 +17,9 @@ def test_bundled_models_match_their_recipes(name, pytestconfig):
     )
     for field in ("architecture", "options", "preprocessing"):
         assert getattr(recipe, field) == getattr(info, field)
-    assert (policy_for(recipe, info.classes), recipe.odds) == (info.policy, info.calibration.odds)
+    without_parent = recipe.model_copy(update={"start_from": None})
+    assert choose_policy(without_parent, info.classes) == info.policy
+    assert recipe.odds == info.calibration.odds
 
 
 def test_the_bundled_graph_agrees_with_its_torch_weights(predictor, retina):

@@ -12,16 +12,17 @@ from torch.utils.data import DataLoader
 from oculi.networks.blocks.wavelet import WaveletConvolution
 from oculi.training.data.sampling import ThreadedLoader
 from oculi.training.loop.fast_wavelet import use_fast_wavelets
-from oculi.training.loop.half_batches import Halves
+from oculi.training.loop.half_batches import HalfBatches
 
 
 @given(channels=st.integers(1, 5), height=st.integers(1, 3), width=st.integers(1, 3))
 def test_the_fast_wavelet_has_the_plain_ones_outputs_and_gradients(channels, height, width):
     torch.manual_seed(0)
-    plain = WaveletConvolution(channels).double()
+    plain = nn.Sequential(WaveletConvolution(channels)).double()
     fast = copy.deepcopy(plain)
     use_fast_wavelets(fast)
-    assert type(fast) is not type(plain)
+    assert type(fast[0]) is not type(plain[0])
+    assert list(fast.state_dict()) == list(plain.state_dict())
     features = torch.randn(
         2, channels, 4 * height, 4 * width, dtype=torch.double, requires_grad=True
     )
@@ -50,7 +51,7 @@ def test_halves_give_the_whole_batchs_loss_and_gradients(size):
     learning = list(network.parameters())[2:]
     threads = torch.get_num_threads()
 
-    halves = Halves(network, lambda net, part: loss(net(part["image"]), part["label"]))
+    halves = HalfBatches(network, lambda net, part: loss(net(part["image"]), part["label"]))
     torch.testing.assert_close(halves.differentiate(batch), whole.detach())
     halves.set_gradients()
     halves.close()

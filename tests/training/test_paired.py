@@ -26,9 +26,9 @@ from oculi.core.errors import UnreadableError
 from oculi.datasets.manifest import write_manifest
 from oculi.models.preprocessing import Preprocessing
 from oculi.pipeline import pairing
-from oculi.pipeline.pairing import Pair
+from oculi.pipeline.request import Request
 from oculi.reports.results_folder import ResultsFolder
-from oculi.training import preparation
+from oculi.training.data.preparation import RowPreparer
 from oculi.training.data.sources import Row, collect_rows
 from oculi.training.data.store import Store
 from oculi.training.export.calibration import ClassifierGraph
@@ -54,7 +54,7 @@ TINY = {
 
 
 def draw(seed, *, spot, pocket):
-    """A photograph that may have a spot at its top left, and a volume whose third B-scan may have one at its right."""
+    """A photograph and a volume, with marks at the top left and the right of the third B-scan."""
     rng = np.random.default_rng(seed)
     photograph = (rng.uniform(0.8, 1.2, (32, 32, 1)) * [150, 70, 30]).astype(np.uint8)
     volume = make_volume(4, 28, 44, seed=seed)
@@ -68,7 +68,7 @@ def draw(seed, *, spot, pocket):
 
 @pytest.fixture(scope="module")
 def cases(tmp_path_factory):
-    """The label says whether exactly one input is marked, so that neither tells anything of it alone."""
+    """The label says whether exactly one input is marked, so neither alone tells it."""
     folder, cases = tmp_path_factory.mktemp("pairs"), []
     for number in range(120):
         spot, pocket = number % 2, number // 2 % 2
@@ -120,7 +120,7 @@ def test_the_exported_model_agrees_with_torch_on_the_sample_that_training_valida
         update={"preprocessing": model.spec.preprocessing}
     )
     rows, store = collect_rows(cases[0].image.parent, recipe)[:4], Store(tmp_path)
-    store.fill(preparation.Preparer(recipe).prepare(rows))
+    store.fill(RowPreparer(recipe).prepare(rows))
     task, graph = PairedTask(recipe, rows, store), ClassifierGraph(load_network(model), mirror=True)
     for index, row in enumerate(rows):
         sample = task.sample(index, np.random.default_rng(0), augment=False)
@@ -139,7 +139,7 @@ def test_the_exported_model_agrees_with_torch_on_the_sample_that_training_valida
 
 def test_the_marked_scan_is_the_one_that_mattered(paired):
     photograph, volume = draw(500, spot=False, pocket=True)
-    scans = paired.examine(photograph, volume=volume).scans
+    scans = paired.examine(Request.typed(photograph, volume=volume)).scans
     assert scans.numbers == [1, 2, 3, 4] and scans.pictures.shape == (4, 28, 44)
     assert scans.importance[2] == 1 and max(np.delete(scans.importance, 2)) < 0.5
 
@@ -149,9 +149,11 @@ def test_the_heat_of_the_marked_input_is_on_its_mark(paired):
         return (np.array(np.unravel_index(heat.argmax(), heat.shape)) + 0.5) / heat.shape
 
     photograph, volume = draw(501, spot=True, pocket=False)
-    assert (hottest(paired.examine(photograph, volume=volume).heat) < 0.5).all()
+    assert (hottest(paired.examine(Request.typed(photograph, volume=volume)).heat) < 0.5).all()
     photograph, volume = draw(502, spot=False, pocket=True)
-    assert (hottest(paired.examine(photograph, volume=volume).scans.heat) > 0.5).all()
+    assert (
+        hottest(paired.examine(Request.typed(photograph, volume=volume)).scans.heat) > 0.5
+    ).all()
 
 
 def test_a_missing_modality_is_answered_for_review(paired, cases):
@@ -179,11 +181,11 @@ def test_the_files_own_photograph_stands_in_for_a_missing_one(paired):
             {"ImageLaterality": "R"},
             {"Laterality": "L"},
             None,
-            "right eye, but the volume is of the left",
+            "right eye, but the volume the left",
         ),
-        ({}, {"ImageLaterality": "R"}, "OS", "left eye, but the volume is of the right"),
-        ({"Laterality": "L"}, {}, "right", "right eye, but the photograph is of the left"),
-        ({"PatientID": "Ann"}, {"PatientID": "Bob"}, None, "belong to different patients"),
+        ({}, {"ImageLaterality": "R"}, "OS", "left eye, but the volume the right"),
+        ({"Laterality": "L"}, {}, "right", "right eye, but the photograph the left"),
+        ({"PatientID": "Ann"}, {"PatientID": "Bob"}, None, "name different patients"),
         (
             {"PatientID": "Ann", "Laterality": "L"},
             {"PatientID": "Ann", "ImageLaterality": "L"},
@@ -262,17 +264,19 @@ def test_a_scan_replaced_inside_its_folder_is_read_again(paired, cases, tmp_path
     assert after.label != before.label
 
 
+def read_pair(image, volume, preprocessing):
+    return pairing.read_pair(Request.typed(image, volume=volume), preprocessing, {})
+
+
 def test_a_model_of_volumes_projects_its_own_image_and_says_if_it_ignores_one():
     settings = Preprocessing(view="whole", size=32, volume={"slices": 4, "image": "projection"})
     photograph, volume = draw(0, spot=True, pocket=True)
-    alone, both = (
-        Pair.read(None, volume, settings, None),
-        Pair.read(photograph, volume, settings, None),
-    )
+    alone = read_pair(None, volume, settings)
+    both = read_pair(photograph, volume, settings)
     np.testing.assert_array_equal(alone.square, both.square)
     assert (alone.doubts, both.doubts) == ([], [pairing.IMAGE_UNUSED])
     with pytest.raises(UnreadableError, match="needs a volume"):
-        Pair.read(photograph, None, settings, None)
+        read_pair(photograph, None, settings)
 
 
 def prepared(data, file, tmp_path):
@@ -280,7 +284,7 @@ def prepared(data, file, tmp_path):
     rows = collect_rows(data, recipe)
     recipe, store = fit_to_data(recipe, rows), Store(tmp_path / "cache")
     rows = [row for row in rows if row.case.split != "test"]
-    store.fill(preparation.Preparer(recipe).prepare(rows))
+    store.fill(RowPreparer(recipe).prepare(rows))
     return PairedTask(recipe, rows, store)
 
 
@@ -329,7 +333,8 @@ def test_with_no_images_the_volumes_decide_what_stands_in(tmp_path, content, ima
     preprocessing = fit_to_data(
         resolve_recipe(None, {"architecture": "mod-net"}), rows
     ).preprocessing
-    settings, pair = preprocessing.volume, Pair.read(None, tmp_path / "scan", preprocessing, None)
+    settings = preprocessing.volume
+    pair = read_pair(None, tmp_path / "scan", preprocessing)
     assert (settings.image, settings.branches, settings.shape) == (
         image,
         branches,

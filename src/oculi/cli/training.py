@@ -34,8 +34,6 @@ def train_and_report(data: Path, recipe: Recipe, out: Path, *, folds: int | None
             f"  {split}: "
             + (", ".join(f"{count} {label}" for label, count in sorted(counts.items())) or "none")
         )
-    for case in (row.case for row in rows if row.case.split is None):
-        _say(f"  Left out, since its eye is also in val or test: {case.name}")
     if folds:
         _cross_validate(rows, recipe, out, folds)
     _train(rows, recipe, out)

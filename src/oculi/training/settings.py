@@ -1,4 +1,4 @@
-"""A recipe from the command line's options, a recipe file, the model to start from, and the defaults."""
+"""A recipe from the user's options, a recipe file, the parent model and the defaults."""
 
 from pathlib import Path
 from typing import Any
@@ -9,6 +9,10 @@ from oculi.core.errors import OculiError
 from oculi.models.folder import DEFAULT_MODEL, LOCATOR, open_model
 from oculi.models.schema import describe_invalid
 from oculi.training.recipe import PAIRED, Recipe, read_recipe
+from oculi.training.run_folder import settings_before_upgrade
+
+Settings = dict[str, Any]
+"""Some of a recipe's keys."""
 
 FINE_TUNING_RATE = 5e-4
 PAIRED_DEFAULTS = {
@@ -20,52 +24,69 @@ PAIRED_DEFAULTS = {
 }
 
 
-def resolve_recipe(file: Path | None, options: dict[str, Any]) -> Recipe:
-    """`options` has a recipe's shape, with None for whatever was not given. They override the file."""
-    settings = _merge(read_recipe(file).model_dump(exclude_unset=True) if file else {}, options)
-    if not file and not settings.keys() & {"architecture", "start_from", "pretrained", "weights"}:
-        settings["start_from"] = DEFAULT_MODEL
-    if "start_from" in settings:
-        settings = _inherit(settings)
-    elif not file and settings.get("architecture", "wha-net") == "wha-net":
-        settings["options"] = {"plan": "mobilenet"}
-    if settings.get("architecture") == "disc-locator":
-        settings = _merge(settings, {"preprocessing": {"view": "whole"}})
-    is_paired = settings.get("architecture") in PAIRED
+def resolve_recipe(file: Path | None, options: Settings, *, out: Path | None = None) -> Recipe:
+    """The recipe that `oculi train` would use.
+
+    Args:
+        file: A recipe in TOML.
+        options: Settings that override the file's. A value of None is one that was not given.
+        out: The run's folder. If it holds a run that was begun before Oculi or the parent model
+            was upgraded, settings that are not given keep the values that they had then.
+
+    >>> resolve_recipe(None, {"schedule": {"epochs": 3}}).start_from
+    'disc-edema'
+    """
+    given = _merge(read_recipe(file).model_dump(exclude_unset=True) if file else {}, options)
+    if not file and not given.keys() & {"architecture", "start_from", "pretrained", "weights"}:
+        given["start_from"] = DEFAULT_MODEL
+    defaults = _parents_settings(given) if "start_from" in given else {}
+    architecture = given.get("architecture") or defaults.get("architecture", "wha-net")
+    if architecture in PAIRED:
+        defaults = _merge(PAIRED_DEFAULTS, defaults)
+    elif architecture == "disc-locator":
+        given = _merge(given, {"preprocessing": {"view": "whole"}})
+    elif architecture == "wha-net" and not file and "start_from" not in given:
+        defaults["options"] = {"plan": "mobilenet"}
+    if out:
+        defaults |= settings_before_upgrade(out, given.get("start_from"))
+
     try:
-        recipe = Recipe.model_validate(_merge(PAIRED_DEFAULTS, settings) if is_paired else settings)
+        recipe = Recipe.model_validate(_merge(defaults, given))
     except ValidationError as error:
         raise OculiError(describe_invalid(error)) from None
-    if recipe.preprocessing.volume and not (is_paired and recipe.preprocessing.view == "whole"):
+    takes_volumes = recipe.architecture in PAIRED and recipe.preprocessing.view == "whole"
+    if recipe.preprocessing.volume and not takes_volumes:
         raise OculiError(
             f'A volume needs view = "whole", and the architecture {" or ".join(PAIRED)}.'
         )
     return recipe
 
 
-def _inherit(settings: dict[str, Any]) -> dict[str, Any]:
-    folder = open_model(settings["start_from"])
+def _parents_settings(given: Settings) -> Settings:
+    """What fine-tuning takes over from the model that it starts from."""
+    folder = open_model(given["start_from"])
     parent = folder.spec
-    if settings.get("architecture", parent.architecture) != parent.architecture:
+    architecture = given.get("architecture", parent.architecture)
+    if architecture != parent.architecture:
         raise OculiError(
-            f"{parent.name} is a {parent.architecture}, so it cannot start a {settings['architecture']}."
+            f"{parent.name} is a {parent.architecture}, so it cannot start a {architecture}."
         )
-    inherited = parent.model_dump(include={"architecture", "options", "preprocessing"})
-    if "locator" not in settings and (folder.path / LOCATOR).is_dir():
+    inherited = parent.model_dump(include={"architecture", "options", "preprocessing", "quality"})
+    inherited["schedule"] = {"learning_rate": FINE_TUNING_RATE}
+    if "locator" not in given and (folder.path / LOCATOR).is_dir():
         inherited["locator"] = str(folder.open_locator().path)
-    view = settings.get("preprocessing", {}).get("view", parent.preprocessing.view)
+    view = given.get("preprocessing", {}).get("view", parent.preprocessing.view)
     if view != parent.preprocessing.view and parent.preprocessing.normalization == "red-green":
-        inherited["preprocessing"]["normalization"] = (
-            "flatten"  # a whole picture may be of something that has blue
-        )
-    return _merge(inherited | {"schedule": {"learning_rate": FINE_TUNING_RATE}}, settings)
+        # A whole picture may be of something that has blue in it.
+        inherited["preprocessing"]["normalization"] = "flatten"
+    return inherited
 
 
-def _merge(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:
+def _merge(base: Settings, changes: Settings) -> Settings:
     merged = dict(base)
     for key, value in changes.items():
         if isinstance(value, dict):
-            merged[key] = _merge(merged.get(key, {}), value)
+            merged[key] = _merge(merged.get(key) or {}, value)
         elif value is not None:
             merged[key] = value
     return merged

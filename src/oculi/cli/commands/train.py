@@ -38,6 +38,19 @@ def command(
         str | None,
         typer.Option(metavar="FILE", help="Start mod-net from a ResNet in this safetensors file."),
     ] = None,
+    harmless: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CLASS",
+            help="A class that needs no action. May be repeated. Default: one named like 'normal'.",
+        ),
+    ] = None,
+    urgent: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="CLASS", help="A class to be seen today. Repeat it, the most urgent first."
+        ),
+    ] = None,
     whole_image: Annotated[
         bool, typer.Option("--whole-image", help="Classify whole pictures, not discs.")
     ] = False,
@@ -65,7 +78,8 @@ def command(
         "weights": weights,
         "preprocessing": {"view": "whole" if whole_image else None, "size": size},
         "schedule": {"epochs": epochs},
+        "policy": {"harmless": harmless or None, "urgent": urgent or None},
         "devices": devices,
         "seed": seed,
     }
-    train_and_report(data, resolve_recipe(recipe, options), out, folds=folds)
+    train_and_report(data, resolve_recipe(recipe, options, out=out), out, folds=folds)

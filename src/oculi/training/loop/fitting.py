@@ -1,19 +1,23 @@
 """Run the learner to its end, from its checkpoint if it has one."""
 
+import copy
 import csv
 import logging
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Literal
 
 import lightning
 import torch
-from lightning.pytorch.callbacks import ModelCheckpoint
-from torch import Tensor, nn
+from lightning.pytorch.callbacks import EarlyStopping, ModelCheckpoint
+from lightning.pytorch.plugins.environments import LightningEnvironment
+from torch import nn
 
-from oculi.core.errors import OculiError
-from oculi.training.loop.learner import CHECKPOINT_VERSION, Epoch, Learner, is_out_of_patience
+from oculi.training.loop.callbacks import Epoch, History, average_weights
+from oculi.training.loop.checkpoint import FormatStamp, restore
+from oculi.training.loop.fast_wavelet import use_fast_wavelets
+from oculi.training.loop.learner import Learner
 from oculi.training.run_folder import CHECKPOINT, HISTORY
 from oculi.training.tasks.distillation import Teacher
 from oculi.training.tasks.task import Task
@@ -26,42 +30,70 @@ def fit(
     run: Path,
     callbacks: Sequence[lightning.Callback],
 ) -> list[Epoch]:
-    """Train, continuing from the checkpoint in `run` if there is one, and leave the best weights in `network`."""
-    path, schedule = run / CHECKPOINT, task.recipe.schedule
-    history = _read_checkpoint(path)[0] if path.exists() else []
-    if not history or not (
-        len(history) >= schedule.epochs or is_out_of_patience(history, schedule.patience)
-    ):
-        logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="lightning")
-            trainer, learner = _trainer(task, run, callbacks), Learner(network, task, teacher)
-            try:
-                trainer.fit(learner, ckpt_path=path if history else None, weights_only=True)
-            finally:
-                if learner.halves:
-                    learner.halves.close()
-    history, best = _read_checkpoint(path)  # the one thing that every process's work ends up in
-    network.to(memory_format=torch.channels_last).load_state_dict(best)
+    """Train, and leave the best weights in `network`. Return each epoch's scores.
+
+    It continues from the checkpoint in the folder `run`, if there is one.
+    """
+    schedule = task.recipe.schedule
+    checkpoint = run / CHECKPOINT
+    history = History()
+    stopping = EarlyStopping(
+        "val_loss", patience=schedule.patience or schedule.epochs, check_on_train_epoch_end=False
+    )
+    if checkpoint.exists():
+        restore(checkpoint, history, stopping)
+    if len(history.epochs) < schedule.epochs and stopping.wait_count < stopping.patience:
+        learner = Learner(_training_copy(network), task, teacher, first_epoch=len(history.epochs))
+        _run(learner, run, [history, stopping, *callbacks])
+        restore(checkpoint, history, stopping)  # other processes' work ends up only there
+
+    network.to(memory_format=torch.channels_last).load_state_dict(history.best_weights)
     with (run / HISTORY).open("w", encoding="utf-8", newline="") as file:
-        csv.writer(file).writerows([history[0], *(epoch.values() for epoch in history)])
-    return history
+        writer = csv.DictWriter(file, history.epochs[0])
+        writer.writeheader()
+        writer.writerows(history.epochs)
+    return history.epochs
 
 
-def _trainer(task: Task, run: Path, callbacks: Sequence[lightning.Callback]) -> lightning.Trainer:
-    gpus = torch.cuda.device_count()
-    devices = task.recipe.devices or max(gpus, 1)
-    half: Any = "bf16-mixed" if gpus and torch.cuda.is_bf16_supported() else "16-mixed"
-    saver = ModelCheckpoint(
+def _training_copy(network: nn.Module) -> nn.Module:
+    """The same network, in the form that trains fastest here."""
+    network = copy.deepcopy(network)
+    if not torch.cuda.is_available():
+        use_fast_wavelets(network)
+    return network.train().to(memory_format=torch.channels_last)
+
+
+def _run(learner: Learner, run: Path, callbacks: list[lightning.Callback]) -> None:
+    logging.getLogger("lightning.pytorch").setLevel(logging.ERROR)
+    checkpoint = run / CHECKPOINT if learner.first_epoch else None
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="lightning")
+        trainer = _trainer(learner.task, run, callbacks)
+        try:
+            trainer.fit(learner, ckpt_path=checkpoint, weights_only=True)
+        finally:
+            if learner.half_batches:
+                learner.half_batches.close()
+
+
+def _trainer(task: Task, run: Path, callbacks: list[lightning.Callback]) -> lightning.Trainer:
+    schedule = task.recipe.schedule
+    accelerator = "cuda" if torch.cuda.is_available() else "cpu"
+    devices = task.recipe.devices or max(torch.cuda.device_count(), 1)
+    steps = schedule.epochs * schedule.steps_per_epoch(len(task.train), devices)
+    averaging = average_weights(schedule.averaging * steps, accelerator)
+    saving = ModelCheckpoint(
         run, Path(CHECKPOINT).stem, enable_version_counter=False, save_on_train_epoch_end=True
     )
     return lightning.Trainer(
-        max_epochs=task.recipe.schedule.epochs,
-        accelerator="cuda" if gpus else "cpu",
+        max_epochs=schedule.epochs,
+        accelerator=accelerator,
         devices=devices,
         strategy="ddp_spawn" if devices > 1 else "auto",
-        precision=half if gpus else "32-true",
-        callbacks=[*callbacks, saver],
+        precision=_precision(),
+        # Oculi starts its own processes. Inside a SLURM job, Lightning would leave that to srun.
+        plugins=[LightningEnvironment()],
+        callbacks=[*callbacks, averaging, FormatStamp(), saving],
         default_root_dir=run,
         logger=False,
         enable_progress_bar=False,
@@ -71,12 +103,8 @@ def _trainer(task: Task, run: Path, callbacks: Sequence[lightning.Callback]) -> 
     )
 
 
-def _read_checkpoint(path: Path) -> tuple[list[Epoch], dict[str, Tensor]]:
-    """The history and the best weights."""
-    checkpoint = torch.load(path, map_location="cpu", weights_only=True)
-    if checkpoint["oculi"]["format_version"] > CHECKPOINT_VERSION:
-        raise OculiError(f"{path} is from a later Oculi: upgrade to resume it.")
-    state = checkpoint["state_dict"]
-    return checkpoint["oculi"]["history"], {
-        name[5:]: state[name] for name in state if name.startswith("best.")
-    }
+def _precision() -> Literal["32-true", "bf16-mixed", "16-mixed"]:
+    if not torch.cuda.is_available():
+        return "32-true"
+    # Older GPUs only emulate bfloat16, and slowly.
+    return "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"

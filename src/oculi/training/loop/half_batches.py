@@ -1,7 +1,7 @@
 """A CPU training step as two half-batches side by side.
 
-A small network's operations are too short to share well among cores. Two threads that each take half of the batch
-and half of the cores wait for each other once a step instead.
+A small network's operations are too short to share well among cores. Two threads that each take
+half of the batch and half of the cores wait for each other once a step instead.
 """
 
 import copy
@@ -16,21 +16,27 @@ from oculi.training.tasks.task import Batch
 
 
 def gains_by_halving(recipe: Recipe) -> bool:
-    """Batch norm sees each half alone, so small batches stay whole.
+    """Whether this recipe's steps should be taken in halves.
 
-    So do other networks': MOD-Net's wide convolutions share cores well, and timm's dropout would draw in no set order.
+    Batch norm sees each half alone, so small batches stay whole. So do those of other networks:
+    MOD-Net's wide convolutions share cores well, and timm's dropout would draw in no set order.
     """
     return recipe.schedule.batch_size >= 16 and recipe.architecture in ("wha-net", "disc-locator")
 
 
-class Halves:
-    """The result does not depend on which thread ends first. Batch norm keeps the first half's statistics."""
+class HalfBatches:
+    """Computes a batch's gradients on two threads, whose order does not change the result.
+
+    The second thread has a twin of the network, with the same parameters and its own buffers, so
+    batch norm keeps the first half's statistics.
+    """
 
     def __init__(self, network: nn.Module, losses: Callable[[nn.Module, Batch], Tensor]) -> None:
-        twin = copy.deepcopy(network, memo={id(item): item for item in network.parameters()})
-        self.networks, self.losses = (network, twin), losses
+        shared = {id(parameter): parameter for parameter in network.parameters()}
+        self.networks = (network, copy.deepcopy(network, memo=shared))
+        self.losses = losses
         self.parameters = [item for item in network.parameters() if item.requires_grad]
-        self.gradients: tuple[tuple[Tensor, ...], ...] = ()
+        self.gradients: tuple[tuple[Tensor, ...], ...] = ()  # for each half, for each parameter
         self.threads = torch.get_num_threads()
         self.pool = ThreadPoolExecutor(min(self.threads, 2))
         torch.set_num_threads(max(self.threads // 2, 1))
