@@ -267,18 +267,18 @@ def test_a_node_does_not_take_another_nodes_results_for_an_archive(node, pacs):
 
 
 @pytest.mark.parametrize("is_swollen_first", [True, False])
-def test_a_swollen_disc_beside_a_flat_one_is_filed_as_urgent(
+def test_a_swollen_disc_with_a_flat_one_is_filed_as_urgent(
     node, pacs, process, retina, predictor, is_swollen_first
 ):
     eyes = [drawn_eye("edema"), cv2.resize(retina, (512, 512), interpolation=cv2.INTER_AREA)]
-    page = np.hstack(eyes if is_swollen_first else eyes[::-1])
+    page = np.vstack(eyes if is_swollen_first else eyes[::-1])
     with node(pacs) as port:
         process(port, as_jpeg_baseline(patient_photograph(page, ImageLaterality="B")))
     results = {result.SOPClassUID: result for result in pacs.results()}
     report = highdicom.sr.ComprehensiveSR.from_dataset(results[SR])
     groups = report.content.get_planar_roi_measurement_groups()
     assert [group.finding_type.value for group in groups] == ["edema", "no_swelling"]
-    assert [group.roi.value[0, 0] < 512 for group in groups] == [
+    assert [group.roi.value[0, 1] < 512 for group in groups] == [
         is_swollen_first,
         not is_swollen_first,
     ]
