@@ -63,7 +63,15 @@ FORMS = {
 
 @pytest.mark.parametrize("form", FORMS)
 def test_colours_are_converted_exactly_once(pixels, form):
-    assert np.abs(read(FORMS[form](pixels)).astype(int) - pixels).mean() < 2
+    decoded = read(FORMS[form](pixels))
+    if form in ("ybr", "ybr 422 jpeg"):
+        assert np.abs(decoded.astype(int) - pixels).mean() < 2
+    elif form == "palette":
+        np.testing.assert_array_equal(decoded, Image.fromarray(pixels).quantize().convert("RGB"))
+    elif form == "12 bits":
+        np.testing.assert_array_equal(decoded, np.rint(pixels * 16.0 / 4095 * 255))
+    else:
+        np.testing.assert_array_equal(decoded, pixels)
 
 
 def test_a_wrapped_jpeg_is_decoded_small_with_the_same_colours(pixels):
@@ -91,7 +99,7 @@ def test_each_failure_names_its_cause(pixels):
     scrambled = compressed(pixels, uid.JPEG2000Lossless, Manufacturer="Carl Zeiss Meditec")
     scrambled.PixelData = encapsulate([bytes(byte ^ 0x5A for byte in scrambled.PixelData[20:])])
     huge = make_dicom(pixels, Rows=20_000, Columns=20_000)
-    frames = make_dicom(np.stack([pixels[..., 0]] * 3), photometric="MONOCHROME2")
+    frames = make_dicom(np.stack([pixels[..., 0]] * 3), photometric="MONOCHROME2", Modality="OPT")
     for dataset, cause in [
         (empty, "no pixels"),
         (scrambled, "Zeiss"),

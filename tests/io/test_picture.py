@@ -1,6 +1,5 @@
 import io
 import struct
-import zlib
 
 import cv2
 import numpy as np
@@ -8,6 +7,7 @@ import pytest
 import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
+from picture_files import difference, png_chunk, saved
 from PIL import Image
 
 from oculi.core.errors import UnreadableError
@@ -29,18 +29,6 @@ STORED = {
 @pytest.fixture
 def upright(retina):
     return retina[200:440, 30:350].copy()
-
-
-def saved(image, kind, **options):
-    file = io.BytesIO()
-    (image if isinstance(image, Image.Image) else Image.fromarray(image)).save(
-        file, kind, **options
-    )
-    return file.getvalue()
-
-
-def difference(content, expected):
-    return np.abs(read_photograph(content).pixels.astype(int) - expected).mean()
 
 
 @pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF"])
@@ -110,24 +98,6 @@ def test_transparent_pixels_are_black(upright):
     alpha[:50] = 0
     assert (
         difference(saved(np.dstack([upright, alpha]), "PNG"), upright * (alpha[..., None] > 0)) == 0
-    )
-
-
-def test_a_tiff_may_carry_a_thumbnail_but_not_a_second_picture(upright):
-    def with_page(page):
-        return saved(upright, "TIFF", save_all=True, append_images=[Image.fromarray(page)])
-
-    assert difference(with_page(upright[::4, ::4]), upright) == 0
-    with pytest.raises(UnreadableError, match="several pictures"):
-        read_photograph(with_page(upright[:, ::-1]))
-
-
-def png_chunk(kind, content):
-    return (
-        struct.pack(">I", len(content))
-        + kind
-        + content
-        + struct.pack(">I", zlib.crc32(kind + content))
     )
 
 

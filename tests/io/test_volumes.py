@@ -178,7 +178,7 @@ def test_a_volume_past_two_gigabytes_is_refused_by_its_header():
     header.set_data_shape((900,) * 3)
     header["vox_offset"] = 352
     dicom = make_tomogram(VOLUME)
-    dicom.NumberOfFrames = 10**6
+    dicom.update({"NumberOfFrames": 3000, "Rows": 1000, "Columns": 1000})
     vol = b"HSF-OCT-103\0" + np.uint32([900] * 3).tobytes()
     for content in (npy, gzip.compress(header.binaryblock + bytes(4)), to_bytes(dicom), vol):
         with pytest.raises(UnreadableError, match="2 GB"):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from oculi.io.photograph import is_dicom
+from oculi.io.formats import HEADER_BYTES, format_of
 
 MANIFEST_SUFFIXES = {".csv", ".tsv", ".xlsx"}
 RESULTS_MARKER = "oculi-results.db"
@@ -24,7 +24,7 @@ NOTE_SUFFIXES = {
     ".docx",
     *MANIFEST_SUFFIXES,
 }
-_PICTURE_MARKS = (b"\xff\xd8\xff", b"\x89PNG", b"II*\0", b"MM\0*")
+_PICTURE_FORMATS = ("JPEG", "PNG", "TIFF", "DICOM")
 
 
 def find_pictures(folder: Path) -> Iterator[Path]:
@@ -81,7 +81,7 @@ def _is_note(path: Path) -> bool:
         return False
     try:
         with path.open("rb") as file:
-            header = file.read(132)
+            header = file.read(HEADER_BYTES)
     except OSError:
         return True
-    return not (header.startswith(_PICTURE_MARKS) or is_dicom(header))
+    return format_of(header) not in _PICTURE_FORMATS

@@ -1,9 +1,8 @@
 """The one way in for a 2D image, whatever its format."""
 
-import io
-import os
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -12,10 +11,13 @@ from numpy.typing import NDArray
 from oculi.core.arrays import Pixels
 from oculi.core.errors import UnreadableError
 from oculi.core.identity import Identity
-from oculi.io.picture import decode_picture
-from oculi.io.pixels import to_rgb
+from oculi.io.files import File, open_file
+from oculi.io.formats import identify
+from oculi.io.frames import Picture, find_frames, within_limits
+from oculi.io.pictures import list_pictures
+from oculi.io.pixels import to_raster, turn_upright
 
-Source = str | os.PathLike[str] | bytes | NDArray[Any]
+Source = File | NDArray[Any]
 """A path, a file's bytes, or an RGB array."""
 
 
@@ -31,6 +33,10 @@ class Photograph:
     frame: int = 0
     frames: int = 1
     """How many different pictures the file holds, of which this is number `frame`, from 0."""
+    place: int = 0
+    """Its place among all the pictures in the file, previews included."""
+    refusal: str | None = None
+    """Why it cannot be graded, where only its decoder can tell."""
 
     @property
     def scale(self) -> float:
@@ -39,45 +45,75 @@ class Photograph:
 
 
 def read_photograph(source: Source, *, short_side: int | None = None, frame: int = 0) -> Photograph:
-    """Read a picture by its content, not its suffix, or raise UnreadableError.
+    """Read one frame of a file by its content, not its suffix, or raise UnreadableError.
 
-    With `short_side`, a JPEG is decoded at the smallest scale that keeps its shorter side that long.
+    With `short_side`, the pixels may be reduced, but their shorter side stays at least that long.
+
+    >>> from oculi.example import PHOTOGRAPH
+    >>> photograph = read_photograph(PHOTOGRAPH, short_side=300)
+    >>> photograph.width, photograph.pixels.shape
+    (1411, (353, 353, 3))
     """
+    with _open_pictures(source) as (pictures, identity):
+        places = find_frames(pictures)
+        if not 0 <= frame < len(places):
+            raise UnreadableError(f"The file has no frame {frame}: the last is {len(places) - 1}")
+        photograph = _decode(pictures, places[frame], short_side)
+        return replace(photograph, identity=identity, frame=frame, frames=len(places))
+
+
+def read_frames(source: Source, *, short_side: int | None = None) -> Iterator[Photograph]:
+    """Each different picture in a file, decoded as it is asked for.
+
+    >>> from oculi.example import PHOTOGRAPH
+    >>> [photograph.frame for photograph in read_frames(PHOTOGRAPH, short_side=100)]
+    [0]
+    """
+    with _open_pictures(source) as (pictures, identity):
+        places = find_frames(pictures)
+        for frame, place in enumerate(places):
+            photograph = _decode(pictures, place, short_side)
+            yield replace(photograph, identity=identity, frame=frame, frames=len(places))
+
+
+def read_again(source: Source, photograph: Photograph, *, short_side: int | None) -> Photograph:
+    """The same frame at another scale, without decoding the file's other pictures.
+
+    For example, `read_again(path, small, short_side=None)` gives `small` at its full size.
+    """
+    with _open_pictures(source) as (pictures, _):
+        return replace(photograph, pixels=_decode(pictures, photograph.place, short_side).pixels)
+
+
+@contextmanager
+def _open_pictures(source: Source) -> Iterator[tuple[list[Picture], Identity]]:
+    """The pictures can be decoded within the block, where any failure becomes UnreadableError."""
     if isinstance(source, np.ndarray):
-        pixels = to_rgb(source)
-        return Photograph(pixels, pixels.shape[1], pixels.shape[0])
-    with _open(source) as file:
-        return _decode(file, short_side)
-
-
-def is_dicom(header: bytes) -> bool:
-    """Whether a file's first 132 bytes carry the DICOM marker."""
-    return header[128:132] == b"DICM"
-
-
-def _open(source: str | os.PathLike[str] | bytes) -> BinaryIO:
-    if isinstance(source, bytes):
-        return io.BytesIO(source)
+        raster = to_raster(source)
+        height, width = raster.pixels.shape[:2]
+        yield [Picture(width, height, lambda _: raster)], Identity()
+        return
     try:
-        return Path(source).open("rb")
-    except OSError as error:
-        raise UnreadableError(f"The file cannot be opened: {error.strerror}") from None
-
-
-def _decode(file: BinaryIO, short_side: int | None) -> Photograph:
-    try:
-        header = file.read(132)
-        file.seek(0)
-        if not header:
-            raise UnreadableError("The file is empty")
-        if not is_dicom(header):
-            pixels, size = decode_picture(file, short_side=short_side)
-            return Photograph(pixels, *size)
-        from oculi.io.dicom import decode_dicom  # pydicom is slow to import
-
-        pixels, size, identity = decode_dicom(file, short_side=short_side)
-        return Photograph(pixels, *size, identity)
+        with open_file(source) as file:
+            yield _read_headers(file)
     except UnreadableError:
         raise
     except Exception as error:  # decoders raise nearly anything on damaged bytes
         raise UnreadableError("The file is truncated or damaged") from error
+
+
+def _read_headers(file: BinaryIO) -> tuple[list[Picture], Identity]:
+    kind = identify(file)
+    if kind != "DICOM":
+        return within_limits(list_pictures(file, kind)), Identity()
+    from oculi.io import dicom  # pydicom is slow to import
+
+    dataset = dicom.read_dataset(file)
+    return within_limits(dicom.list_photographs(dataset)), dicom.read_identity(dataset)
+
+
+def _decode(pictures: list[Picture], place: int, short_side: int | None) -> Photograph:
+    picture = pictures[place]
+    raster = picture.decode(short_side)
+    pixels = turn_upright(raster.pixels, picture.orientation)
+    return Photograph(pixels, *picture.upright_size, place=place, refusal=raster.refusal)

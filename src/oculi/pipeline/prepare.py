@@ -73,6 +73,8 @@ class Preparer:
     def _check(self, field: Field) -> View:
         needs_disc = self.preprocessing.view == "disc"
         view = View(camera_field=field) if needs_disc else View.cut(field, None, self.preprocessing)
+        if field.photograph.refusal:
+            return replace(view, refusal=field.photograph.refusal)
         try:
             gradability.check_picture(field.pixels, needs_colour=needs_disc)
         except UngradableError as error:

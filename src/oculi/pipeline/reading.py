@@ -1,7 +1,7 @@
 """From a file to the camera's fields in it, each decoded at the scale that a network needs."""
 
 from oculi.core.errors import UnreadableError
-from oculi.io.photograph import Source, read_photograph
+from oculi.io.photograph import Source, read_again, read_frames
 from oculi.models.preprocessing import Preprocessing
 from oculi.pipeline.fields import MOST_FIELDS, Field, find_fields
 
@@ -16,9 +16,7 @@ def read_fields(source: Source, preprocessing: Preprocessing) -> list[Field]:
     crops_across = USUAL_DIAMETERS / preprocessing.diameters
     wanted = round(preprocessing.size * (crops_across if preprocessing.view == "disc" else 1.5))
     fields: list[Field] = []
-    frame = 0
-    while not fields or frame < fields[0].photograph.frames:
-        photograph = read_photograph(source, short_side=wanted, frame=frame)
+    for photograph in read_frames(source, short_side=wanted):
         if preprocessing.view == "whole":
             fields.append(Field.whole(photograph))
         else:
@@ -27,7 +25,6 @@ def read_fields(source: Source, preprocessing: Preprocessing) -> list[Field]:
             raise UnreadableError(
                 f"The file holds more than {MOST_FIELDS} pictures: save each in a file of its own"
             )
-        frame += 1
     return fields
 
 
@@ -37,7 +34,7 @@ def enlarge(source: Source, field: Field, factor: float) -> Field:
     if factor <= ALLOWED_ENLARGEMENT or small.scale == 1:
         return field
     short_side = round(min(small.pixels.shape[:2]) * factor)
-    large = read_photograph(source, short_side=short_side, frame=small.frame)
+    large = read_again(source, small, short_side=short_side)
     height, width = field.pixels.shape[:2]
     edges = (field.left, field.top, field.left + width, field.top + height)
     left, top, right, bottom = (round(edge * small.scale / large.scale) for edge in edges)

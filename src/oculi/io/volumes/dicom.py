@@ -11,62 +11,34 @@ from numpy.typing import NDArray
 from pydicom.pixels import iter_pixels
 
 from oculi.core.errors import UnreadableError
-from oculi.core.identity import Identity, settle, side_of
-from oculi.io.dicom import (
-    as_displayed,
-    describe_decoding_failure,
-    number_of_frames,
-    read_dataset,
-    read_identity,
-)
-from oculi.io.volumes.folder import in_order
+from oculi.core.identity import settle
+from oculi.io.dicom import number_of_frames, read_dataset, read_frame_eyes, read_identity
+from oculi.io.dicom.dataset import frame_items
+from oculi.io.dicom.pixels import as_displayed, describe_decoding_failure
+from oculi.io.volumes.order import in_order
 from oculi.io.volumes.stack import Size, Stack, measure, of_one_eye
-
-
-def count_frames(file: BinaryIO) -> int:
-    file.seek(0)
-    return number_of_frames(pydicom.dcmread(file, stop_before_pixels=True))
 
 
 def open_dicom(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
     dataset = read_dataset(file)
     count = len(_measure(number_of_frames(dataset), dataset))
-    identity = read_identity(dataset)
-    groups = dataset.get("PerFrameFunctionalGroupsSequence") or [None] * count
-    shared = (dataset.get("SharedFunctionalGroupsSequence") or [None])[0]
-
-    def tag(frame: int, sequence: str, name: str) -> Any:
-        items = next(
-            (
-                group.get(sequence)
-                for group in (groups[frame], shared)
-                if group and sequence in group
-            ),
-            None,
-        )
-        return items[0].get(name) if items else None
-
-    sides = [
-        side_of(tag(frame, "FrameAnatomySequence", "FrameLaterality")) for frame in range(count)
-    ]
-    eye, frames = of_one_eye(
-        [(side or identity.eye, frame) for frame, side in enumerate(sides)], eye
-    )
-    frames.sort(key=lambda frame: tag(frame, "FrameContentSequence", "InStackPositionNumber") or 0)
+    eye, frames = of_one_eye(list(zip(read_frame_eyes(dataset), range(count), strict=True)), eye)
+    contents = frame_items(dataset, "FrameContentSequence")
+    frames.sort(key=lambda frame: contents[frame].get("InStackPositionNumber") or 0)
     return Stack(
         [frame + 1 for frame in frames],
         lambda chosen, _: _decode(file, dataset, [frames[index] for index in chosen]),
-        replace(identity, eye=eye),
+        replace(read_identity(dataset), eye=eye),
     )
 
 
 def open_series(files: list[Path], eye: str | None) -> Stack:
     """Ordered by Instance Number, since exports name their files anyhow."""
     tags = {path: pydicom.dcmread(path, stop_before_pixels=True) for path in files}
-    patient = Identity()
+    patient = replace(read_identity(tags[files[0]]), eye=None)
     for dataset in tags.values():
-        stated = replace(read_identity(dataset), eye=None, date=None)
-        patient = settle({"one B-scan": patient, "another": stated})
+        another = replace(read_identity(dataset), eye=None, date=None)
+        patient = settle({"one B-scan": patient, "another": another})
     eye, files = of_one_eye([(read_identity(tags[path]).eye, path) for path in files], eye)
     if len({tags[path].get("SeriesInstanceUID") for path in files}) > 1 or any(
         number_of_frames(tags[p]) > 1 for p in files

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from numpy.typing import NDArray
 
 from oculi.core.errors import UnreadableError
-from oculi.io.photograph import is_dicom
+from oculi.io.formats import HEADER_BYTES, format_of
+from oculi.io.volumes.order import in_order
 from oculi.io.volumes.pictures import decode_scan, measure_pictures, open_picture
 from oculi.io.volumes.stack import Size, Stack
 
@@ -38,7 +38,7 @@ def list_scans(folder: Path) -> list[Path]:
 
 def open_folder(files: list[Path], eye: str | None) -> Stack:
     with files[0].open("rb") as file:
-        if is_dicom(file.read(132)):
+        if format_of(file.read(HEADER_BYTES)) == "DICOM":
             from oculi.io.volumes.dicom import open_series  # pydicom is slow to import
 
             return open_series(files, eye)
@@ -56,17 +56,6 @@ def open_folder(files: list[Path], eye: str | None) -> Stack:
                 ) from None
 
     return Stack(numbers, decode)
-
-
-def in_order(numbers: list[int], files: list[Path]) -> tuple[list[int], list[Path]]:
-    """Sort B-scans by number, and refuse a gap or a repeat."""
-    pairs = sorted(zip(numbers, files, strict=True))
-    for (before, _), (after, _) in pairwise(pairs):
-        if after == before:
-            raise UnreadableError(f"Two files are B-scan {after}: keep one scan in each folder")
-        if after > before + 1:
-            raise UnreadableError(f"B-scan {before + 1} is missing from the volume's folder")
-    return [number for number, _ in pairs], [path for _, path in pairs]
 
 
 def _numbers_in_names(files: list[Path]) -> list[int]:

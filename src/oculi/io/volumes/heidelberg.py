@@ -17,7 +17,7 @@ from eyepy.io.he.vol_reader import vol_format
 from oculi.core.arrays import Pixels
 from oculi.core.errors import UnreadableError
 from oculi.core.identity import Identity, side_of
-from oculi.io.pixels import to_rgb
+from oculi.io.pixels import to_raster
 from oculi.io.volumes.stack import Stack, measure, of_one_eye
 
 logging.getLogger("eyepy").setLevel(logging.CRITICAL)  # its messages can quote a file's content
@@ -34,7 +34,7 @@ def open_vol(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
             from_vol_intensity(content.bscans[index].data.copy()) for index in chosen
         ),
         Identity(eye=side_of(content.scan_position)),
-        lambda: to_rgb(content.localizer) if content.localizer.size else None,
+        lambda: to_raster(content.localizer).pixels if content.localizer.size else None,
     )
 
 
@@ -70,7 +70,7 @@ def open_e2e(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
 
     def fundus() -> Pixels | None:
         pictures = series.folders.get(TypesEnum.image)
-        return to_rgb(pictures[0].data.data) if pictures else None
+        return to_raster(pictures[0].data.data).pixels if pictures else None
 
     return Stack(
         measure(len(scans), meta["size_y"], meta["size_x"], itemsize=2),

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 
 from oculi.core.errors import UnreadableError
-from oculi.io.picture import FORMATS
+from oculi.io.pictures.pillow import FORMATS
 from oculi.io.volumes.stack import Size, Stack, measure
 
 

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from oculi.core.arrays import Pixels
 from oculi.core.errors import UnreadableError
 from oculi.core.identity import Identity
-from oculi.io.pixels import to_rgb
+from oculi.io.pixels import to_raster
 from oculi.io.volumes.pictures import decode_scan, open_picture
 from oculi.io.volumes.stack import Size, Stack, measure
 
@@ -49,7 +49,7 @@ def open_fda(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
         if b"@IMG_FUNDUS" not in chunks:
             return None
         return np.ascontiguousarray(
-            to_rgb(picture(chunks[b"@IMG_FUNDUS"] + 20))[..., ::-1]
+            to_raster(picture(chunks[b"@IMG_FUNDUS"] + 20)).pixels[..., ::-1]
         )  # stored as BGR
 
     return Stack(numbers, decode, Identity(eye=side), fundus)

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from oculi.core.arrays import Pixels
 from oculi.core.errors import UnreadableError
 from oculi.core.identity import Identity
+from oculi.io.depth import usual_white
 from oculi.io.photograph import Source
 from oculi.io.pixels import to_8_bits
 from oculi.io.volumes.formats import open_stack
@@ -106,6 +107,6 @@ def _to_8_bits(scans: list[NDArray[Any]]) -> NDArray[Any]:
     if voxels.dtype == np.uint8:
         return voxels
     voxels -= min(voxels.min(), 0)  # decibels and signed integers
-    scaled = to_8_bits(voxels)
+    scaled = to_8_bits(voxels, usual_white(voxels))
     is_crushed = scaled.max() < 64 and voxels.any()
-    return to_8_bits(voxels / voxels.max()) if is_crushed else scaled
+    return to_8_bits(voxels, voxels.max()) if is_crushed else scaled

@@ -1,0 +1,47 @@
+"""PNG, through libpng: Pillow is slower, and keeps only the high byte of 16-bit colour."""
+
+import logging
+import struct
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import imagecodecs
+
+from oculi.io.depth import bits_if_they_fit
+from oculi.io.frames import Picture
+from oculi.io.pictures.pillow import list_with_pillow, open_image, orientation_of
+from oculi.io.pixels import Raster, to_raster
+
+logging.getLogger("imagecodecs").setLevel(logging.CRITICAL)  # libpng warns of harmless chunks
+
+
+def list_png(file: BinaryIO) -> Iterator[Picture]:
+    image = open_image(file)
+    if getattr(image, "is_animated", False):
+        yield from list_with_pillow(file)
+        return
+    chunks = _read_chunks(file, (b"sBIT", b"eXIf"))
+    if b"eXIf" in chunks:
+        image.info["exif"] = chunks[b"eXIf"]
+
+    def decode(short_side: int | None) -> Raster:
+        file.seek(0)
+        samples = imagecodecs.png_decode(file.read())
+        significant_bits = chunks.get(b"sBIT", b"\0")[0]
+        return to_raster(samples, bits=bits_if_they_fit(samples, significant_bits))
+
+    yield Picture(*image.size, decode, orientation_of(image))
+
+
+def _read_chunks(file: BinaryIO, names: tuple[bytes, ...]) -> dict[bytes, bytes]:
+    """These chunks, from before or after the pixels."""
+    chunks = {}
+    position = file.seek(8)
+    while len(header := file.read(8)) == 8:
+        length, name = struct.unpack(">I4s", header)
+        if name == b"IEND" or not name.isalpha():
+            break
+        if name in names and 0 < length < 2**20:
+            chunks[name] = file.read(length)
+        position = file.seek(position + length + 12)
+    return chunks
