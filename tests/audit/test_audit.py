@@ -128,6 +128,15 @@ def test_the_command_finds_what_was_planted(tmp_path):
     assert "<b>&.jpg" not in page
 
 
+def test_an_unrelated_page_is_not_overwritten(tmp_path):
+    np.save(tmp_path / "a.npy", np.zeros((8, 32, 32), np.uint8))
+    (tmp_path / "m.csv").write_text("volume\na.npy\n")
+    (tmp_path / "audit.html").write_text("The accountant's")
+    refusal = run_oculi("audit", "m.csv", "--out", ".", cwd=tmp_path, status=2).stderr
+    assert "audit.html" in refusal
+    assert (tmp_path / "audit.html").read_text() == "The accountant's"
+
+
 def test_volumes_are_checked_for_copies(tmp_path):
     for name, value in (("a", 1), ("b", 2), ("c", 1)):
         np.save(tmp_path / name, np.full((2, 2, 2), value))

@@ -1,4 +1,7 @@
+"""`oculi audit`"""
+
 import sys
+from contextlib import nullcontext
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -27,18 +30,19 @@ def command(
         ),
     ] = None,
 ) -> None:
-    """Find what would make a score on this data a lie: repeated eyes, leaks, conflicting labels and shortcuts."""
+    """Find what would mislead a score: repeated eyes, leaks, conflicting labels and shortcuts."""
     with needs_extra("evaluate"):
         from oculi.audit.findings import audit
         from oculi.cli.printing import printable, with_progress
-        from oculi.reports.audit import to_json, to_lines, write_audit
+        from oculi.reports.audit import JSON_FILE, PAGE_FILE, to_json, to_lines, write_audit
+        from oculi.runs.output_folder import OutputFolder
 
-    if out:
-        out.mkdir(parents=True, exist_ok=True)  # fail before the work, not after
-    found = audit(
-        data, progress=lambda looks, count: with_progress(looks, "Reading", lambda: count)
-    )
+    files = [PAGE_FILE, JSON_FILE]
+    with OutputFolder(out, "audit", names=files) if out else nullcontext() as folder:
+        found = audit(
+            data, progress=lambda pictures, count: with_progress(pictures, "Reading", lambda: count)
+        )
+        if folder:
+            print(f"Report: {write_audit(found, folder)}", file=sys.stderr)
     print(to_json(found) if style == Format.json else "\n".join(map(printable, to_lines(found))))
-    if out:
-        print(f"Report: {write_audit(found, out)}", file=sys.stderr)
     raise typer.Exit(1 if found.unreadable or found.faults else 0)

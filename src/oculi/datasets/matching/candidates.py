@@ -1,104 +1,131 @@
-"""Which pairs of pictures are worth comparing, found in n log n time."""
+"""Which pairs of pictures are worth comparing, found in n log n time.
+
+Each landmark finds its nearest in other pictures through a forest of random search trees. Pictures
+whose near landmarks agree on a motion become candidates. The trees are written out because
+splitting needs them in the core install, and because a million landmarks must stay int8.
+"""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from oculi.core.arrays import Floats
 from oculi.core.parallel import map_in_order
-from oculi.pipeline.vessels import MIRRORED, Vessels, mirror, share_a_motion
+from oculi.pipeline.vessel_match import share_a_motion
+from oculi.pipeline.vessels import MIRRORED_BINS, Vessels, mirror_landmarks
 
 TREES = 4
-LEAF = 1024
+LEAF_SIZE = 1024
 NEIGHBOURS = 2
-PARTNERS = 12
+"""For each landmark in each tree."""
+MOST_CANDIDATES = 12
 """How many other pictures each is compared with."""
 
-_DIMENSIONS = 48
-_SAMPLE = 512
-_GAP = 12
-"""Each match is checked against at most this many others with the same picture."""
+_KEY_LENGTH = 48
+_SAMPLE_SIZE = 512
+_MOST_CHECKS = 12
+"""Each match of landmarks is checked against at most this many others with the same picture."""
+_NO_NEIGHBOUR = -1
 
 
-def find_candidates(patterns: Sequence[Vessels]) -> list[tuple[int, int, bool]]:
-    """Two positions, and whether one picture is mirrored. Alike landmarks vote for their pictures and a motion."""
-    owners = np.repeat(np.arange(len(patterns)), [len(pattern.landmarks) for pattern in patterns])
-    if len(owners) == 0 or len(patterns) < 2:
+class Candidate(NamedTuple):
+    """The positions of two pictures that may show one eye."""
+
+    first: int
+    second: int
+    is_mirrored: bool
+
+
+def find_candidates(patterns: Sequence[Vessels]) -> list[Candidate]:
+    """The pairs of patterns to give to `match_vessels`.
+
+    for first, second, is_mirrored in find_candidates(patterns): ...
+    """
+    counts = [len(pattern.landmarks) for pattern in patterns]
+    pictures = np.repeat(np.arange(len(patterns)), counts)  # (landmarks,)
+    if len(pictures) == 0 or len(patterns) < 2:
         return []
-    keys, handedness = _search_keys(patterns)
+    keys, was_mirrored = _search_keys(patterns)
     landmarks = np.concatenate([pattern.landmarks for pattern in patterns])
-    neighbours = np.hstack(
-        list(map_in_order(lambda seed: _search_tree(keys, owners, seed), range(TREES)))
-    )
-    starts = np.searchsorted(owners, np.arange(len(patterns) + 1))
-    pairs = set()
+    by_tree = map_in_order(lambda seed: _search_tree(keys, pictures, seed), range(TREES))
+    neighbours = np.hstack(list(by_tree))  # (landmarks, TREES * NEIGHBOURS)
+    starts = np.cumsum([0, *counts])
+    candidates = set()
     for picture in range(len(patterns)):
         found = np.sort(neighbours[starts[picture] : starts[picture + 1]], axis=1)
-        rows, columns = np.nonzero(
-            np.diff(found, axis=1, prepend=-1)
-        )  # each once, and not the -1 of "none"
-        ours, theirs = rows + starts[picture], found[rows, columns]
-        is_mirrored = handedness[ours] != handedness[theirs]
-        for other, flipped in _elect(
-            landmarks[ours], landmarks[theirs], 2 * owners[theirs] + is_mirrored
-        ):
-            pairs.add((min(picture, other), max(picture, other), flipped))
-    return sorted(pairs)
+        rows, columns = np.nonzero(np.diff(found, axis=1, prepend=_NO_NEIGHBOUR))  # each once
+        ours = rows + starts[picture]
+        theirs = found[rows, columns]
+        is_mirrored = was_mirrored[ours] != was_mirrored[theirs]
+        best = _best_pictures(landmarks[ours], landmarks[theirs], pictures[theirs], is_mirrored)
+        for other, is_flipped in best:
+            candidates.add(Candidate(min(picture, other), max(picture, other), is_flipped))
+    return sorted(candidates)
 
 
 def _search_keys(patterns: Sequence[Vessels]) -> tuple[Floats, Floats]:
-    """Short descriptors, all turned to one handedness, and which of them had to be mirrored for that."""
+    """Short descriptors that a mirror does not change, and which were mirrored to make them so.
 
-    def halves(descriptors: Floats) -> tuple[Floats, Floats]:
-        values = descriptors.astype(np.float32) / 1024
-        return values + values[:, MIRRORED], values - values[:, MIRRORED]
-
-    even, odd = halves(
-        np.concatenate([pattern.descriptors for pattern in patterns[:: len(patterns) // 200 + 1]])
-    )
+    Returns (landmarks, _KEY_LENGTH) int8 and (landmarks,) bool.
+    """
+    sample = patterns[:: len(patterns) // 200 + 1]
+    even, odd = _even_and_odd(np.concatenate([pattern.descriptors for pattern in sample]))
     mean = even.sum(axis=0) / max(len(even), 1)
-    even_axes, odd_axes = (_main_axes(part, _DIMENSIONS // 2) for part in (even - mean, odd))
-    keys, handedness = [], []
+    even_axes = _principal_axes(even - mean, _KEY_LENGTH // 2)
+    odd_axes = _principal_axes(odd, _KEY_LENGTH // 2)
+    keys = []
+    was_mirrored = []
     for pattern in patterns:
-        even, odd = halves(pattern.descriptors)
+        even, odd = _even_and_odd(pattern.descriptors)
         odd = odd @ odd_axes
         key = np.hstack([(even - mean) @ even_axes, odd * np.sign(odd[:, :1])])
         keys.append((250 * key).round().clip(-127, 127).astype(np.int8))
-        handedness.append(odd[:, 0] < 0)
-    return np.concatenate(keys), np.concatenate(handedness)
+        was_mirrored.append(odd[:, 0] < 0)
+    return np.concatenate(keys), np.concatenate(was_mirrored)
 
 
-def _main_axes(centred: Floats, count: int) -> Floats:
-    return np.linalg.eigh(centred.T @ centred)[1][:, : -count - 1 : -1].copy()
+def _even_and_odd(descriptors: Floats) -> tuple[Floats, Floats]:
+    """The part of each descriptor that a mirror keeps, and the part whose sign it changes."""
+    values = descriptors.astype(np.float32) / 1024
+    return values + values[:, MIRRORED_BINS], values - values[:, MIRRORED_BINS]
 
 
-def _search_tree(keys: Floats, owners: Floats, seed: int) -> Floats:
-    """For each landmark, its nearest few in other pictures among those in its leaf, or -1."""
-    nearest = np.full((len(keys), NEIGHBOURS), -1, np.int32)
+def _principal_axes(centred: Floats, count: int) -> Floats:
+    """(dimensions, count): the directions of the most variance."""
+    axes = np.linalg.eigh(centred.T @ centred).eigenvectors
+    return axes[:, ::-1][:, :count].copy()
+
+
+def _search_tree(keys: Floats, pictures: Floats, seed: int) -> Floats:
+    """(landmarks, NEIGHBOURS): each landmark's nearest in its leaf that are in other pictures."""
+    nearest = np.full((len(keys), NEIGHBOURS), _NO_NEIGHBOUR, np.int32)
     for leaf in _leaves(keys, np.arange(len(keys)), np.random.default_rng(seed)):
-        points, rows = keys[leaf].astype(np.float32), np.arange(len(leaf))
-        closeness = points @ points.T
+        points = keys[leaf].astype(np.float32)
+        closeness = points @ points.T  # (leaf, leaf)
         closeness -= (points**2).sum(axis=1) / 2
-        pictures = owners[leaf].astype(np.int32)
-        closeness[pictures == pictures[:, None]] = -np.inf
+        leaf_pictures = pictures[leaf].astype(np.int32)
+        closeness[leaf_pictures == leaf_pictures[:, None]] = -np.inf
+        rows = np.arange(len(leaf))
         for rank in range(NEIGHBOURS):
             best = closeness.argmax(axis=1)
-            nearest[leaf, rank] = np.where(closeness[rows, best] > -np.inf, leaf[best], -1)
+            is_found = closeness[rows, best] > -np.inf
+            nearest[leaf, rank] = np.where(is_found, leaf[best], _NO_NEIGHBOUR)
             closeness[rows, best] = -np.inf
     return nearest
 
 
 def _leaves(keys: Floats, members: Floats, random: np.random.Generator) -> Iterator[Floats]:
-    """Halve the landmarks, along a random one of the directions in which they spread, until few are left."""
-    if len(members) <= LEAF:
+    """Halve the landmarks along a random direction in which they spread, until few are left."""
+    if len(members) <= LEAF_SIZE:
         yield members
         return
-    sample = keys[random.choice(members, _SAMPLE)].astype(np.float32)
-    direction = _main_axes(sample - sample.mean(axis=0), 4) @ random.standard_normal(4, np.float32)
-    heights = np.concatenate(
-        [keys[part] @ direction for part in np.array_split(members, len(members) // 8192 + 1)]
-    )
+    sample = keys[random.choice(members, _SAMPLE_SIZE)].astype(np.float32)
+    axes = _principal_axes(sample - sample.mean(axis=0), 4)
+    direction = axes @ random.standard_normal(4, np.float32)
+    blocks = np.array_split(members, len(members) // 8192 + 1)  # floats take four times the memory
+    heights = np.concatenate([keys[block] @ direction for block in blocks])
     half = len(members) // 2
     is_low = np.zeros(len(members), bool)
     is_low[np.argpartition(heights, half)[:half]] = True
@@ -106,20 +133,24 @@ def _leaves(keys: Floats, members: Floats, random: np.random.Generator) -> Itera
     yield from _leaves(keys, members[~is_low], random)
 
 
-def _elect(ours: Floats, theirs: Floats, ballots: Floats) -> list[tuple[int, bool]]:
-    """The pictures whose matches agree most on a motion. A ballot is twice a position, plus 1 if mirrored."""
-    if len(ballots) == 0:
+def _best_pictures(
+    ours: Floats, theirs: Floats, pictures: Floats, is_mirrored: Floats
+) -> list[tuple[int, bool]]:
+    """The pictures whose matches with ours agree most on a motion, and whether each is mirrored.
+
+    There is a row for each match: `ours` and `theirs` are (matches, 4), and the others (matches,).
+    """
+    if len(pictures) == 0:
         return []
-    order = np.argsort(ballots, kind="stable")
-    ours, theirs, ballots = ours[order], theirs[order], ballots[order]
-    theirs = np.where(ballots[:, None] % 2, mirror(theirs), theirs)
-    a, gap = np.nonzero(
-        ballots[:, None] == sliding_window_view(np.append(ballots[1:], [-1] * _GAP), _GAP)
-    )
-    b = a + gap + 1
-    agrees = share_a_motion(ours[a], theirs[a], ours[b], theirs[b])
-    names, votes = np.unique(ballots[a[agrees]], return_counts=True)
-    return [
-        (int(name) // 2, bool(name % 2))
-        for name in names[np.argsort(-votes, kind="stable")[:PARTNERS]]
-    ]
+    theirs = np.where(is_mirrored[:, None], mirror_landmarks(theirs), theirs)
+    views = 2 * pictures + is_mirrored  # a picture and its mirror image count apart
+    order = np.argsort(views, kind="stable")
+    views = views[order]
+    following = sliding_window_view(np.append(views[1:], [-1] * _MOST_CHECKS), _MOST_CHECKS)
+    rows, offsets = np.nonzero(views[:, None] == following)
+    one = order[rows]
+    other = order[rows + offsets + 1]
+    agree = share_a_motion(ours[one], theirs[one], ours[other], theirs[other])
+    found, agreements = np.unique(views[rows[agree]], return_counts=True)
+    best = found[np.argsort(-agreements, kind="stable")[:MOST_CANDIDATES]]
+    return [(int(view) // 2, bool(view % 2)) for view in best]

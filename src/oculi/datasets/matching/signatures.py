@@ -1,4 +1,4 @@
-"""One look at each picture, which keeps all that the audit needs and none of the pixels."""
+"""What matching and the audit keep of each picture, so that it is read once and its pixels freed."""
 
 import hashlib
 from collections.abc import Iterator, Sequence
@@ -20,25 +20,31 @@ from oculi.pipeline.request import Request
 from oculi.pipeline.vessels import Vessels, trace_vessels
 
 MAX_PICTURES = 100_000
-"""Each takes about 100 kB of memory."""
+
+_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 
-@dataclass(frozen=True)
-class Look:
+@dataclass(frozen=True, kw_only=True)
+class Signature:
+    """One picture, in about 100 kB."""
+
     digest: bytes
     """Of the decoded pixels, so a copy with other metadata has the same."""
     width: int
     height: int
     colours: Floats
-    """Quantiles of each channel inside the camera's field, which say nothing of shape."""
+    """(15,): quantiles of each channel inside the camera's field, which say nothing of shape."""
     disc: Disc | None
     ungradable: str | None
     """Why `oculi predict` would not grade it."""
     vessels: Vessels
 
 
-def survey(paths: Sequence[Path]) -> Iterator[Look | str]:
-    """For each path, in order, its look or why it cannot be read."""
+def read_signatures(paths: Sequence[Path]) -> Iterator[Signature | str]:
+    """For each path, in order, its signature or why it cannot be read.
+
+    signatures = list(read_signatures([Path("a.jpg"), Path("b.jpg")]))
+    """
     if len(paths) > MAX_PICTURES:
         raise OculiError(
             f"{len(paths):,} pictures are past the limit of {MAX_PICTURES:,} for matching eyes. "
@@ -46,10 +52,10 @@ def survey(paths: Sequence[Path]) -> Iterator[Look | str]:
         )
     model = open_model(DEFAULT_MODEL)
     preparer = Preparer(model.spec.preprocessing, Locator(model.open_locator()), model.spec.quality)
-    return map_in_order(lambda path: _look(path, preparer), paths)
+    return map_in_order(lambda path: _read_signature(path, preparer), paths)
 
 
-def _look(path: Path, preparer: Preparer) -> Look | str:
+def _read_signature(path: Path, preparer: Preparer) -> Signature | str:
     [prepared] = preparer.prepare([Request.of(path)])
     if prepared.error is not None:
         return prepared.error
@@ -57,16 +63,18 @@ def _look(path: Path, preparer: Preparer) -> Look | str:
     field = view.camera_field
     assert field
     photograph = field.photograph
-    small = Square.covering(field.pixels).cut(field.pixels, 64)
-    lit = small[field_mask(small) > 0]
-    return Look(
+    return Signature(
         digest=hashlib.sha256(photograph.pixels.tobytes()).digest(),
         width=photograph.width,
         height=photograph.height,
-        colours=np.quantile(
-            lit if len(lit) else small[0], (0.05, 0.25, 0.5, 0.75, 0.95), axis=0
-        ).ravel(),
+        colours=_colour_quantiles(field.pixels),
         disc=view.disc,
         ungradable=view.refusal,
         vessels=trace_vessels(field, view.disc and field.to_field(view.disc)),
     )
+
+
+def _colour_quantiles(pixels: Floats) -> Floats:
+    small = Square.covering(pixels).cut(pixels, 64)
+    lit = small[field_mask(small) > 0]  # (pixels, 3)
+    return np.quantile(lit if len(lit) else small[0], _QUANTILES, axis=0).ravel()
