@@ -1,7 +1,7 @@
 """How well and how fast the audit matches eyes.
 
-python benchmarks/audit.py recall DATA/kim/manifest.csv     against the manifest's `same_eye` column
-python benchmarks/audit.py speed 1000 10000 --folder DIR    on drawn eyes, a tenth of them seen twice
+python benchmarks/audit.py recall DATA/kim/manifest.csv     against its `same_eye` column
+python benchmarks/audit.py speed 1000 10000 --folder DIR    on drawn eyes, a tenth seen twice
 """
 
 import argparse
@@ -36,14 +36,15 @@ def measure(manifest: Path) -> None:
     known = pairs(group_positions(case.columns["same_eye"] for case in cases))
     tested = {pair for pair in known if cases[pair[0]].split == "test"}
     print(
-        f"  {len(found & known)} of {len(known)} known pairs ({len(found & tested)} of {len(tested)} in test)"
+        f"  {len(found & known)} of {len(known)} known pairs "
+        f"({len(found & tested)} of {len(tested)} in test)"
     )
     for first, second in sorted(found - known):
         print(f"  not known: {cases[first].name}, {cases[second].name}")
 
 
 def draw_set(folder: Path, count: int) -> Path:
-    """Pictures already in `folder` are kept. Drawn eyes test speed, and are no evidence of accuracy."""
+    """Pictures already in `folder` are kept. Drawn eyes test speed, not accuracy."""
     folder.mkdir(parents=True, exist_ok=True)
     cases = []
     for number in range(count):

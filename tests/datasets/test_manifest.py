@@ -12,7 +12,11 @@ from oculi.core.case import Case
 from oculi.core.errors import OculiError
 from oculi.datasets.manifest import read_manifest, write_manifest
 
-CLEAN = "image,label,patient,eye,split,cx\nimg/1.jpg,edema,007,OD,train,10.5\nimg/é 2.jpg,None,008,OS,val,\n"
+CLEAN = """\
+image,label,patient,eye,split,cx
+img/1.jpg,edema,007,OD,train,10.5
+img/é 2.jpg,None,008,OS,val,
+"""
 FORMS = {
     "clean": CLEAN,
     "semicolons and a decimal comma": CLEAN.replace(",", ";").replace("10.5", "10,5"),

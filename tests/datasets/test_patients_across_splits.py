@@ -1,4 +1,4 @@
-"""A patient stays on one side, whatever their column is called and however many sheets list them."""
+"""A patient stays on one side, whatever their heading and however many sheets list them."""
 
 import shutil
 from collections import defaultdict

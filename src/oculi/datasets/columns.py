@@ -82,11 +82,11 @@ def choose_columns(sheet: Sheet, path: Path) -> Columns:
         heading = sheet.headings[position]
         side, rest = split_side(heading)
         has_pictures = content.names_pictures(path.parent)
-        name = _file_field(rest, content, has_pictures=has_pictures) if side else None
-        if side and name:
-            first = columns.by_eye.setdefault(side, {}).setdefault(name, position)
+        files = _file_field(rest, content, has_pictures=has_pictures) if side else None
+        if side and files:
+            first = columns.by_eye.setdefault(side, {}).setdefault(files, position)
             if first != position:
-                rivals = _describe_rivals(f"{SIDES[side]} {name}", [first, position], sheet)
+                rivals = _describe_rivals(f"{SIDES[side]} {files}", [first, position], sheet)
                 raise OculiError(f"{path}: {rivals}, and each other picture a row of its own.")
         elif has_pictures:
             unread.append(repr(heading) if heading else f"number {position + 1}")

@@ -82,7 +82,7 @@ def _parts(cell: str) -> list[str]:
 
 
 def _states_its_order(parts: list[str]) -> bool:
-    """A date that begins with its year or names its month says nothing of how the others are typed."""
+    """A date that begins with its year or names its month says nothing about the others."""
     return not parts or len(parts[0]) == 4 or any(part.isalpha() for part in parts)
 
 

@@ -1,4 +1,4 @@
-"""What a model learnt from, in a form that can be shared: hashes, with no names, paths or patients."""
+"""What a model learnt from, as hashes that can be shared: no names, paths or patients."""
 
 import hashlib
 import json
@@ -9,6 +9,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from oculi.core.arrays import Floats
 from oculi.core.case import Case
 from oculi.core.errors import OculiError, UnreadableError
 from oculi.core.geometry import resize
@@ -26,7 +27,7 @@ MOST_DIFFERING_BITS = 40
 
 _SIZE = 128
 _BAND = np.s_[6:22, 6:22]
-"""Cosine frequencies that vessels set. Lower ones are the same for every eye; higher ones do not survive resizing."""
+"""The frequencies that vessels set. Lower ones fit every eye, and resizing loses higher ones."""
 _MIRROR = np.frombuffer(bytes([0b01010101] * 32), np.uint64)
 """Mirroring a picture changes the sign of its odd horizontal frequencies."""
 
@@ -46,13 +47,13 @@ class Seen:
         stored = json.loads(content)
         if stored["format_version"] > FORMAT_VERSION:
             raise OculiError(
-                f"This model's {SEEN} is in format {stored['format_version']}: upgrade Oculi to open it."
+                f"This model's {SEEN} is in format {stored['format_version']}: "
+                "upgrade Oculi to open it."
             )
         self.digests: set[str] = set(stored["digests"])
         self.patterns: list[str] = stored["patterns"]
-        self._words = (
-            np.frombuffer(bytes.fromhex("".join(self.patterns)), np.uint64).reshape(-1, 4).T.copy()
-        )
+        words = np.frombuffer(bytes.fromhex("".join(self.patterns)), np.uint64)
+        self._words = words.reshape(-1, 4).T.copy()  # (4, patterns)
 
     @classmethod
     def by(cls, model: ModelFolder) -> "Seen | None":
@@ -65,31 +66,30 @@ class Seen:
         if case.pattern is None:
             return False
         words = np.frombuffer(bytes.fromhex(case.pattern), np.uint64)
-        return any(
-            (
-                np.bitwise_count(self._words ^ view[:, None]).sum(axis=0, dtype=np.uint16)
-                <= MOST_DIFFERING_BITS
-            ).any()
-            for view in (words, words ^ _MIRROR)
-        )
+        return self._is_near(words) or self._is_near(words ^ _MIRROR)
+
+    def _is_near(self, words: Floats) -> bool:
+        differing = np.bitwise_count(self._words ^ words[:, None]).sum(axis=0, dtype=np.uint16)
+        return bool((differing <= MOST_DIFFERING_BITS).any())
 
 
 def describe_seen(cases: Iterable[Case], *, parents: Iterable[ModelFolder] = ()) -> bytes:
-    """The content of `SEEN`, for every training and validation row. A model also saw what its `parents` did."""
+    """The content of `SEEN` for these cases, and for all that the model's `parents` saw.
+
+    seen = Seen(describe_seen(cases))
+    """
     prints = list(map_in_order(take_fingerprint, cases))
     digests = {digest for item in prints for digest in item.digests}
     patterns = {item.pattern for item in prints if item.pattern}
     for earlier in filter(None, map(Seen.by, parents)):
         digests.update(earlier.digests)
         patterns.update(earlier.patterns)
-    content = {
+    content = {  # sorted, so that not even the order of the rows is given away
         "format_version": FORMAT_VERSION,
         "digests": sorted(digests),
         "patterns": sorted(patterns),
     }
-    return json.dumps(
-        content
-    ).encode()  # sorted, so that not even the order of the rows is given away
+    return json.dumps(content).encode()
 
 
 def take_fingerprint(case: Case) -> Fingerprint:
@@ -121,9 +121,8 @@ def _pattern(image: Path) -> str | None:
     square = resize(field, _SIZE, _SIZE)
     mask = field_mask(square).astype(np.float32)
     green = LOG_LEVELS[square[..., 1]]
-    inner = cv2.GaussianBlur(
-        cv2.erode(mask, np.ones((13, 13)), borderValue=0), (0, 0), 3
-    )  # the rim is the camera's
+    inside_rim = cv2.erode(mask, np.ones((13, 13)), borderValue=0)  # the rim is the camera's
+    inner = cv2.GaussianBlur(inside_rim, (0, 0), 3)
     detail = (green - local_mean(green, mask, sigma=4)) * inner
     if detail.std() < 1e-3:  # blank pictures are not copies of each other
         return None

@@ -24,7 +24,7 @@ _OTHER_HEADINGS = {
         "(visit|exam|examination|study)date|dateof(visit|exam|examination)",
     ],
 }
-"""Patterns for a heading's letters and digits. Each counts only if no heading fits one before it."""
+"""Patterns for a heading's letters and digits. The first that fits any heading counts."""
 
 _JOINED_SIDE = re.compile(r"^(left|right)(eye)?|(left|right)(eye)?$")
 _SIDE_AND_FILE = re.compile(r"^(od|os)(?=image|file|photo)|(?:(?<=image)|(?<=photo))(od|os)$")

@@ -72,7 +72,8 @@ def protect(cell: str) -> str:
 def _check_size(path: Path, size: int) -> None:
     if size > MAX_BYTES:
         raise OculiError(
-            f"{path} holds more than {MAX_BYTES // 10**6} MB of cells. Divide it into several files."
+            f"{path} holds more than {MAX_BYTES // 10**6} MB of cells. "
+            "Divide it into several files."
         )
 
 
@@ -177,7 +178,7 @@ def _read_workbook(path: Path, content: bytes) -> dict[str, list[Row]]:
 
 
 def _sheet_rows(sheet: Any) -> list[Row]:
-    # iter_rows would create every cell up to the last formatted one, which is often in row 1,048,576.
+    # iter_rows would create every cell up to the last formatted one, often in row 1,048,576.
     texts = {place: text for place, cell in sheet._cells.items() if (text := _cell_text(cell))}
     for merged in sheet.merged_cells.ranges:  # such as one patient's id over two rows
         if shared := texts.get((merged.min_row, merged.min_col)):

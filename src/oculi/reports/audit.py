@@ -184,7 +184,8 @@ def _describe_shortcut(shortcut: Shortcut) -> str:
     verdict = "predicts the label" if shortcut.found else "gives no clear lead"
     return (
         f"{_CUES[shortcut.cue]} alone {verdict}: "
-        f"balanced accuracy {shortcut.balanced_accuracy:.0%}, where chance is {shortcut.chance:.0%}."
+        f"balanced accuracy {shortcut.balanced_accuracy:.0%}, "
+        f"where chance is {shortcut.chance:.0%}."
     )
 
 
@@ -218,7 +219,7 @@ def _short_name(audit: Audit, case: Case) -> str:
 
 
 def _thumbnail(audit: Audit, index: int) -> bytes | None:
-    """The surroundings of a gradable disc, where vessels were matched, or else the whole picture."""
+    """The surroundings of a gradable disc, where vessels were matched, or the whole picture."""
     signature = audit.signatures.get(index)
     image = audit.cases[index].image
     if signature is None or image is None:

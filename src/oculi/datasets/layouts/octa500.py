@@ -12,14 +12,9 @@ _FIELD = re.compile(r"octa[_-]?([36])mm?(?![a-z])", re.IGNORECASE)
 
 
 def read_octa500(folders: list[Path]) -> list[Case]:
-    """Join the parts on the id. The volume is OCTA, as in the paper, or OCT if only that was unpacked."""
-    inside = {folder: match[1] for folder in folders if (match := _field_of(folder, folders[0]))}
-    oct_scans, angiograms, maps = (
-        {number: (path, field) for folder, field in inside.items() if folder.name.upper() == name
-         for number, path in numbered(folder).items()}
-        for name in ("OCT", "OCTA", "OCTA(FULL)")
-    )  # fmt: skip
-    volumes = angiograms or oct_scans
+    """Join the parts on the id. The volume is OCTA, as in the paper, or else OCT."""
+    maps = _find_part("OCTA(FULL)", folders)
+    volumes = _find_part("OCTA", folders) or _find_part("OCT", folders)
     if not volumes:
         return []
     rows = read_labels(folders, ("id", "disease"))
@@ -27,7 +22,8 @@ def read_octa500(folders: list[Path]) -> list[Case]:
     for number, (volume, field) in sorted(volumes.items()):
         if rows and number not in rows:
             raise OculiError(
-                f"{volume} has no row in 'Text labels.xlsx'. Unpack the labels of the {field} mm scans."
+                f"{volume} has no row in 'Text labels.xlsx'. "
+                f"Unpack the labels of the {field} mm scans."
             )
         row = rows.get(number, {})
         cases.append(
@@ -41,6 +37,15 @@ def read_octa500(folders: list[Path]) -> list[Case]:
             )
         )
     return cases
+
+
+def _find_part(name: str, folders: list[Path]) -> dict[int, tuple[Path, str]]:
+    """What the folders of this name hold for each id, with its field of view in millimetres."""
+    found: dict[int, tuple[Path, str]] = {}
+    for folder in folders:
+        if folder.name.upper() == name and (field := _field_of(folder, folders[0])):
+            found |= {number: (path, field[1]) for number, path in numbered(folder).items()}
+    return found
 
 
 def _field_of(folder: Path, root: Path) -> re.Match[str] | None:

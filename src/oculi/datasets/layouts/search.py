@@ -1,4 +1,4 @@
-"""Finding the folders and label sheets of a download, at a cost that does not grow with the pictures in it."""
+"""Find the folders and label sheets of a download, without walking through its pictures."""
 
 import os
 from collections import deque
@@ -9,7 +9,9 @@ from pathlib import Path
 from oculi.core.errors import OculiError
 from oculi.io.sheets import read_sheets
 
-DEEPEST, MOST_FOLDERS, MOST_ENTRIES = 4, 400, 200
+DEEPEST = 4
+MOST_FOLDERS = 400
+MOST_ENTRIES = 200
 
 
 def list_folders(root: Path) -> list[Path]:
@@ -42,7 +44,7 @@ def numbered(folder: Path) -> dict[int, Path]:
 
 
 def read_labels(folders: Iterable[Path], columns: tuple[str, ...]) -> dict[int, dict[str, str]]:
-    """The rows of every sheet in `folders` that has these columns, by the number in the first of them."""
+    """The rows of every sheet in `folders` with these columns, by the number in the first."""
     rows: dict[int, dict[str, str]] = {}
     for path in (path for folder in folders for path in sorted(folder.glob("[!.~]*.xlsx"))):
         for line, row in _rows(path, columns):

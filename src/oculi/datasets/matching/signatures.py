@@ -1,4 +1,4 @@
-"""What matching and the audit keep of each picture, so that it is read once and its pixels freed."""
+"""What matching and the audit keep of each picture once its pixels are freed."""
 
 import hashlib
 from collections.abc import Iterator, Sequence

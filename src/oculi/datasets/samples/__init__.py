@@ -1,1 +1,1 @@
-"""Small synthetic sets for trying every command. They are drawings, and no evidence about real eyes."""
+"""Small synthetic sets for trying every command. They are no evidence about real eyes."""

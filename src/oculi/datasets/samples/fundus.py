@@ -1,4 +1,7 @@
-"""Draw a picture that looks like a fundus photograph. Lengths are in disc diameters, from the disc's centre."""
+"""Draw a picture that looks like a fundus photograph.
+
+Lengths are in disc diameters, from the disc's centre.
+"""
 
 import math
 from collections.abc import Iterator
@@ -17,7 +20,7 @@ _SHIFT = 4
 
 
 @dataclass(frozen=True)
-class Look:
+class DiscStyle:
     """How a class draws the disc."""
 
     radius: float
@@ -30,23 +33,21 @@ class Look:
 
 
 LOOKS = {
-    "no_swelling": Look(radius=0.5, edge=0.025, cup=1, veil=0, lumps=0),
-    "edema": Look(radius=0.62, edge=0.09, cup=0, veil=0.65, lumps=0),
-    "pseudopapilledema": Look(radius=0.5, edge=0.05, cup=0, veil=0, lumps=9),
+    "no_swelling": DiscStyle(radius=0.5, edge=0.025, cup=1, veil=0, lumps=0),
+    "edema": DiscStyle(radius=0.62, edge=0.09, cup=0, veil=0.65, lumps=0),
+    "pseudopapilledema": DiscStyle(radius=0.5, edge=0.05, cup=0, veil=0, lumps=9),
 }
 
 
 def draw_fundus(
-    random: Generator, look: Look, *, size: int, is_right: bool, spot: bool = False
+    random: Generator, style: DiscStyle, *, size: int, is_right: bool, spot: bool = False
 ) -> tuple[Pixels, Disc]:
     """Each call has its own vessels. The background has nothing to do with the class."""
     diameter = size * random.uniform(0.155, 0.18)
     centre = size * (np.array([0.3, 0.48]) + random.uniform(-0.04, 0.04, 2))
     steps = np.arange(size, dtype=np.float32)
-    across, down = (
-        (steps - float(centre[0])) / diameter,
-        (steps[:, None] - float(centre[1])) / diameter,
-    )
+    across = (steps - float(centre[0])) / diameter  # (size,)
+    down = (steps[:, None] - float(centre[1])) / diameter  # (size, 1)
 
     def distance(x: float, y: float) -> Floats:
         return np.sqrt((across - x) ** 2 + (down - y) ** 2)
@@ -65,23 +66,21 @@ def draw_fundus(
         )
 
     planes = _planar(np.array([150, 70, 32]) * random.uniform(0.92, 1.08, 3)) * mottle(7, 0.05)
-    paint((85, 32, 20), 0.55 * patch(2.4, 0.15, 0.35, 0.18))
-    paint(
-        (250, 145, 90), patch(0, 0, look.radius, look.edge) * (0.8 + 0.4 * across.clip(-0.5, 0.5))
-    )
-    paint((255, 210, 135), look.cup * patch(0.1, 0, random.uniform(0.18, 0.26), 0.06))
-    for angle in random.uniform(0, 2 * np.pi, look.lumps).tolist():
-        paint(
-            (255, 215, 135), 0.7 * patch(0.36 * math.cos(angle), 0.36 * math.sin(angle), 0.09, 0.02)
-        )
-    veil = look.veil * np.exp(-(((distance(0, 0) - 0.5) / 0.2) ** 2))
-    planes *= 1 - _planar((0.13, 0.42, 0.25)) * (
-        _draw_vessels(random, size, centre, diameter) * (1 - veil)
-    )
+    macula = patch(2.4, 0.15, 0.35, 0.18)
+    paint((85, 32, 20), 0.55 * macula)
+    disc = patch(0, 0, style.radius, style.edge)
+    paint((250, 145, 90), disc * (0.8 + 0.4 * across.clip(-0.5, 0.5)))
+    cup = patch(0.1, 0, random.uniform(0.18, 0.26), 0.06)
+    paint((255, 210, 135), style.cup * cup)
+    for angle in random.uniform(0, 2 * np.pi, style.lumps).tolist():
+        lump = patch(0.36 * math.cos(angle), 0.36 * math.sin(angle), 0.09, 0.02)
+        paint((255, 215, 135), 0.7 * lump)
+    veil = style.veil * np.exp(-(((distance(0, 0) - 0.5) / 0.2) ** 2))
+    vessels = _draw_vessels(random, size, centre, diameter) * (1 - veil)
+    planes *= 1 - _planar((0.13, 0.42, 0.25)) * vessels
     if spot:
-        paint(
-            (255, 245, 150), patch(random.uniform(1.8, 2.6), random.uniform(-0.6, 0.6), 0.7, 0.04)
-        )
+        lesion = patch(random.uniform(1.8, 2.6), random.uniform(-0.6, 0.6), 0.7, 0.04)
+        paint((255, 245, 150), lesion)
 
     rim = ((steps - size / 2) ** 2 + (steps[:, None] - size / 2) ** 2) / (0.49 * size) ** 2
     planes *= mottle(45, 0.03) * mottle(size // 3, 0.025) * (1 - 0.35 * rim) * (rim < 1)
@@ -90,7 +89,8 @@ def draw_fundus(
     cv2.putText(
         pixels, "SYNTHETIC", (2, size - 3), cv2.FONT_HERSHEY_SIMPLEX, size / 1100, (200, 200, 200)
     )
-    cx, side = size - 1 - centre[0] if is_right else centre[0], round(2 * look.radius * diameter, 1)
+    cx = size - 1 - centre[0] if is_right else centre[0]
+    side = round(2 * style.radius * diameter, 1)
     return pixels, Disc(round(float(cx), 1), round(float(centre[1]), 1), side, side)
 
 
@@ -106,18 +106,11 @@ def _draw_vessels(random: Generator, size: int, centre: Floats, diameter: float)
         for degrees, bend, width in trunks:
             heading = side * np.radians(degrees + random.uniform(-12, 12))
             shade = int(2100 * width)
-            for points, calibre in _grow(
-                random, random.normal([-0.1, 0.06 * side], 0.06), heading, side * bend, width
-            ):
+            start = random.normal([-0.1, 0.06 * side], 0.06)
+            for points, calibre in _grow(random, start, heading, side * bend, width):
                 line = ((centre + points * diameter) * 2 * 2**_SHIFT).astype(np.int32)
-                cv2.polylines(
-                    layer,
-                    [line],
-                    False,
-                    shade,
-                    max(round(1.7 * calibre * diameter), 1),
-                    shift=_SHIFT,
-                )
+                thickness = max(round(1.7 * calibre * diameter), 1)
+                cv2.polylines(layer, [line], False, shade, thickness, shift=_SHIFT)
     opacity = cv2.resize(layer, (size, size), interpolation=cv2.INTER_AREA).astype(np.float32) / 255
     return cv2.GaussianBlur(opacity, (0, 0), 0.011 * diameter)
 

@@ -19,17 +19,23 @@ PATIENTS = 48
 PAIRS = 160
 _PAIR_SPLITS = ("train", "train", "train", "val", "test")
 
-README = """\
-SYNTHETIC DATA, drawn by `oculi sample-data`. It shows no real eye, and a score on it says nothing about real eyes.
+_HEADINGS = ("image", "label", "patient", "eye", "site", "sex", "cx", "cy", "width", "height")
 
-fundus/labels.xlsx     Both eyes of each patient, with labels, sites and disc boxes. The pictures lie in class folders.
-paired/manifest.csv    A picture and an OCT volume (B-scan, depth, width) for each case. A picture may have a bright
-                       spot, and a volume a dark pocket. The label says whether they agree, so it needs both.
+README = """\
+SYNTHETIC DATA, drawn by `oculi sample-data`. It shows no real eye, and a score on it says
+nothing about real eyes.
+
+fundus/labels.xlsx     Both eyes of each patient, with labels, sites and disc boxes. The pictures
+                       lie in class folders.
+paired/manifest.csv    A picture and an OCT volume (B-scan, depth, width) for each case. A picture
+                       may have a bright spot, and a volume a dark pocket. The label says whether
+                       they agree, so it needs both.
 photograph.dcm         One picture as DICOM, to send to `oculi listen`.
 """
 
 
 def write_samples(folder: Path) -> None:
+    """Write every set that `README` describes, over nothing."""
     names = ("README.txt", "fundus", "paired", "photograph.dcm")
     if taken := [name for name in names if (folder / name).exists()]:
         raise OculiError(
@@ -44,55 +50,47 @@ def write_samples(folder: Path) -> None:
 
 def write_fundus_set(folder: Path, patients: int = PATIENTS) -> None:
     """A sheet with no splits, as a researcher first brings one."""
-    random, labels = np.random.default_rng(1), list(LOOKS)
+    random = np.random.default_rng(1)
+    labels = list(LOOKS)
     book = openpyxl.Workbook()
     sheet = book.worksheets[0]
     sheet.title = "Synthetic"
-    sheet.append(
-        [
-            "image",
-            "label",
-            "patient",
-            "eye",
-            "site",
-            "sex",
-            "cx",
-            "cy",
-            "width",
-            "height",
-            "synthetic",
-        ]
-    )
+    sheet.append([*_HEADINGS, "synthetic"])
     for number in range(patients):
-        patient, label = f"S{number + 1:03}", labels[number % 3]
-        site, sex = ("north", "south")[number // 3 % 2], "FM"[number // 6 % 2]
+        patient = f"S{number + 1:03}"
+        label = labels[number % 3]
+        site = ("north", "south")[number // 3 % 2]
+        sex = "FM"[number // 6 % 2]
         (folder / label).mkdir(parents=True, exist_ok=True)
         for eye in ("OD", "OS"):
             pixels, disc = draw_fundus(random, LOOKS[label], size=384, is_right=eye == "OD")
             name = f"{label}/{patient}_{eye}.jpg"
             Image.fromarray(pixels).save(folder / name, quality=92)
             sheet.append([name, label, patient, eye, site, sex, *asdict(disc).values(), "yes"])
-    sheet.column_dimensions["A"].width, sheet.column_dimensions["B"].width = 34, 20
+    sheet.column_dimensions["A"].width = 34
+    sheet.column_dimensions["B"].width = 20
     book.save(folder / "labels.xlsx")
 
 
 def write_paired_set(folder: Path, pairs: int = PAIRS) -> None:
-    """Every split has the four combinations in equal numbers, so either input alone is right half the time."""
-    random, cases = np.random.default_rng(2), []
+    """Each split has all four combinations equally, so one input alone is right half the time."""
+    random = np.random.default_rng(2)
+    cases = []
     for name in ("images", "volumes"):
         (folder / name).mkdir(parents=True)
     for number in range(pairs):
-        patient, has_spot, has_fluid = f"P{number + 1:03}", bool(number & 1), bool(number & 2)
-        image, volume = folder / "images" / f"{patient}.jpg", folder / "volumes" / f"{patient}.npy"
+        patient = f"P{number + 1:03}"
+        has_spot = bool(number & 1)
+        has_fluid = bool(number & 2)
+        image = folder / "images" / f"{patient}.jpg"
+        volume = folder / "volumes" / f"{patient}.npy"
         pixels, _ = draw_fundus(
             random, LOOKS["no_swelling"], size=160, is_right=True, spot=has_spot
         )
         Image.fromarray(pixels).save(image, quality=92)
         np.save(volume, draw_volume(random, has_fluid=has_fluid))
-        label, split = (
-            "agree" if has_spot == has_fluid else "differ",
-            _PAIR_SPLITS[number // 4 % len(_PAIR_SPLITS)],
-        )
+        label = "agree" if has_spot == has_fluid else "differ"
+        split = _PAIR_SPLITS[number // 4 % len(_PAIR_SPLITS)]
         columns = {"spot": str(int(has_spot)), "fluid": str(int(has_fluid)), "synthetic": "yes"}
         cases.append(Case(image, volume, label, patient, eye="OD", split=split, columns=columns))
     write_manifest(cases, folder / "manifest.csv")
@@ -106,11 +104,16 @@ def _write_dicom(path: Path) -> None:
     dataset.SOPClassUID = uid.SecondaryCaptureImageStorage
     for keyword in ("StudyInstanceUID", "SeriesInstanceUID", "SOPInstanceUID"):
         setattr(dataset, keyword, uid.generate_uid(entropy_srcs=["oculi sample", keyword]))
-    unknown = "PatientBirthDate PatientSex StudyDate StudyTime ReferringPhysicianName AccessionNumber PatientOrientation"
-    for keyword in unknown.split():
+    unknown_of_patient = ("PatientBirthDate", "PatientSex", "PatientOrientation")
+    unknown_of_study = ("StudyDate", "StudyTime", "ReferringPhysicianName", "AccessionNumber")
+    for keyword in unknown_of_patient + unknown_of_study:
         setattr(dataset, keyword, "")
-    dataset.PatientName, dataset.PatientID, dataset.StudyID = "Synthetic^Sample", "SYNTHETIC", "1"
-    dataset.Modality, dataset.ConversionType, dataset.Laterality = "OP", "SYN", "R"
+    dataset.PatientName = "Synthetic^Sample"
+    dataset.PatientID = "SYNTHETIC"
+    dataset.StudyID = "1"
+    dataset.Modality = "OP"
+    dataset.ConversionType = "SYN"
+    dataset.Laterality = "R"
     dataset.SeriesNumber = dataset.InstanceNumber = 1
     pixels, _ = draw_fundus(np.random.default_rng(3), LOOKS["edema"], size=384, is_right=True)
     dataset.set_pixel_data(pixels, "RGB", 8, generate_instance_uid=False)

@@ -20,7 +20,7 @@ class Row:
 
 
 def collect_rows(data: Path, recipe: Recipe) -> list[Row]:
-    """Every row, with its split. If the recipe lists manifests, `data` is the folder that holds them."""
+    """Every row, with its split. If the recipe lists manifests, `data` is their folder."""
     own = DataSource(manifest=data.name, name="The trainer's own data")
     sources = recipe.data or [own]
     manifests = []
@@ -42,7 +42,8 @@ def collect_rows(data: Path, recipe: Recipe) -> list[Row]:
         rows += [Row(case, source) for case in cases]
     if recipe.is_locator and all(row.case.cx is None for row in rows):
         raise OculiError(
-            f"{data}: a disc locator learns from the columns cx, cy, width and height, and no row has them."
+            f"{data}: a disc locator learns from the columns cx, cy, width and height, "
+            "and no row has them."
         )
     return rows
 
@@ -52,7 +53,7 @@ def _is_excluded(case: Case, source: DataSource) -> bool:
 
 
 def cross_validation(rows: list[Row], folds: int, *, seed: int) -> list[list[Row]]:
-    """The rows of each fold. The held-out part is its `test`, so that it plays no part in choosing the weights."""
+    """The rows of each fold. The held-out part is its `test`, so it never chooses the weights."""
     rows = [row for row in rows if row.case.split in ("train", "val")]
     result = []
     for cases in assign_folds([replace(row.case, split=None) for row in rows], folds, seed=seed):
