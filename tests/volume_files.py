@@ -121,6 +121,7 @@ def make_fda(volume, photograph, *, eye):
     fundus = sized(encode(photograph[..., ::-1], "JPEG2000", no_jp2=True))
     chunks = {
         b"@CAPTURE_INFO_02": struct.pack("<B105x6H", eye, 2020, 1, 1, 0, 0, 0),
+        b"@PATIENT_INFO_02": struct.pack("<32s32s32s", b"MRN-7", b"Zo\xeb", b"M\xfcller"),
         b"@IMG_JPEG": struct.pack("<9x3I4x", width, depth, count) + scans,
         b"@IMG_FUNDUS": struct.pack("<4I4s", *photograph.shape[1::-1], 24, 1, b"JPEG") + fundus,
     }
@@ -139,7 +140,9 @@ def make_e2e(scans, localizer):
     items = []
     for series, (patient, side, codes) in enumerate(scans, start=1):
         ids = (patient, 1, series)
+        person = struct.pack("<31s66sIc25s", b"Zo\xeb", b"M\xfcller", 0, b"F", b"MRN-%d" % patient)
         items += [
+            (patient, -1, -1, -1, 9, person),
             (*ids, -1, 11, bytes(14) + side + bytes(12)),
             (*ids, -1, 2**30, picture(33620481, localizer)),
         ]

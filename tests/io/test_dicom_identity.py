@@ -58,6 +58,7 @@ def test_tags_that_give_opposite_eyes_are_named_and_the_patient_is_not(tags, nam
     with pytest.raises(UnreadableError, match=f"Image Laterality.*{named}") as caught:
         identity(ImageLaterality="R", PatientID="MRN-4711", **tags)
     assert "4711" not in str(caught.value)
+    assert caught.value.agreed.patient == "MRN-4711"
 
 
 def test_frames_of_both_eyes_have_no_one_eye():

@@ -51,6 +51,12 @@ def test_both_eyes_of_a_file_are_graded(predictor, retina, fellow, kind):
     assert discs == pytest.approx({0: 112, 1: 705 - 112}, abs=15)
 
 
+@pytest.mark.parametrize("kind", FILES)
+def test_a_good_frame_does_not_clear_a_file_whose_other_frame_is_dark(predictor, retina, kind):
+    for frames in ((retina, retina // 30), (retina // 30, retina)):
+        assert predictor.predict(FILES[kind](*frames)).status == "ungradable"
+
+
 @pytest.mark.parametrize("side", [600, 300, 80])
 @pytest.mark.parametrize("kind", OF_ANY_SIZES)
 def test_a_smaller_picture_of_the_other_eye_is_a_frame(retina, fellow, kind, side):

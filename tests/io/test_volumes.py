@@ -14,6 +14,7 @@ from pydicom import uid
 from volume_files import encode, make_e2e, make_fda, make_tomogram, make_volume, save_scans
 
 from oculi.core.errors import UnreadableError
+from oculi.core.identity import Identity
 from oculi.io.volumes import is_volume, read_volume, spread
 
 VOLUME = make_volume(12, 40, 56)
@@ -205,7 +206,7 @@ def test_thinning_gives_what_a_thinned_file_holds():
 def test_topcon_gives_its_photograph_and_eye():
     volume = read_volume(make_fda(VOLUME, PHOTOGRAPH, eye=1))
     np.testing.assert_array_equal(volume.fundus, PHOTOGRAPH)
-    assert volume.identity.eye == "OS"
+    assert volume.identity == Identity(patient="MRN-7", eye="OS", date="2020-01-01")
 
 
 def test_e2e_gives_the_chosen_eye_of_one_patient():
@@ -215,6 +216,7 @@ def test_e2e_gives_the_chosen_eye_of_one_patient():
     both = [(1, b"R", codes(63, 3)), (1, b"L", codes(57, 4)), (1, b"L", codes(63, 1))]
     left = read_volume(make_e2e(both, VOLUME[0]), eye="OS")
     assert left.scans.shape == (4, 8, 12)
+    assert left.identity == Identity(patient="MRN-1", eye="OS", date="2019-04-17")
     assert left.scans == pytest.approx(128, abs=1)  # half way up a logarithmic scale of 2 ** 12
     np.testing.assert_array_equal(left.fundus[..., 0], VOLUME[0])
     with pytest.raises(UnreadableError, match="both eyes"):
@@ -229,6 +231,7 @@ def test_vol_equals_eyepy(real_data):
     path = real_data / "formats" / "heidelberg-synthetic.vol"
     expected, volume = eyepy.import_heyex_vol(path), read_volume(path.read_bytes())
     np.testing.assert_array_equal(volume.scans, expected.data)
+    assert volume.identity.date == expected.meta["exam_time"][:10]
     np.testing.assert_array_equal(volume.fundus[..., 0], expected.localizer.data)
 
 

@@ -1,12 +1,13 @@
 """Whose eye a DICOM object shows, and when. A malformed value states nothing."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pydicom import Dataset
 from pydicom.multival import MultiValue
 from pydicom.valuerep import PersonName
 
-from oculi.core.identity import Identity, name_eye, parse_date, settle, tidy_id
+from oculi.core.identity import ConflictError, Identity, name_eye, parse_date, settle, tidy_id
 from oculi.io.dicom.dataset import frame_items, items_of, value_of
 
 BOTH_EYES = "OU"
@@ -40,15 +41,18 @@ def read_identity(dataset: Dataset) -> Identity:
     >>> read_identity(dataset)
     Identity(eye='OS', date='2027-01-04')
     """
-    eyes = set(read_frame_eyes(dataset))
     days = (_read_day(dataset, keyword) for keyword in _DATE_TAGS)
-    return Identity(
+    identity = Identity(
         patient=tidy_id(_read_text(dataset, "PatientID")),
-        eye=eyes.pop() if len(eyes) == 1 else None,
         date=next(filter(None, days), None),
         name=tidy_id(_read_name(dataset)),
         born=_read_day(dataset, "PatientBirthDate"),
     )
+    try:
+        eyes = set(read_frame_eyes(dataset))
+    except ConflictError as conflict:
+        raise ConflictError(str(conflict), agreed=identity) from None
+    return replace(identity, eye=eyes.pop() if len(eyes) == 1 else None)
 
 
 def read_frame_eyes(dataset: Dataset) -> list[str | None]:

@@ -19,12 +19,13 @@ from oculi.core.errors import UnreadableError
 from oculi.core.identity import Identity, side_of
 from oculi.io.pixels import to_raster
 from oculi.io.volumes.stack import Stack, measure, of_one_eye
+from oculi.io.volumes.vendor import read_id, read_windows_day
 
 logging.getLogger("eyepy").setLevel(logging.CRITICAL)  # its messages can quote a file's content
 
 
 def open_vol(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
-    width, count, depth = struct.unpack("<12x3I", file.read(24))
+    width, count, depth, ticks, patient = struct.unpack("<12x3I64xQ44x21s", file.read(161))
     numbers = measure(count, depth, width, itemsize=4)
     file.seek(0)
     content = vol_format.parse_stream(file)
@@ -33,7 +34,11 @@ def open_vol(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
         lambda chosen, _: (
             from_vol_intensity(content.bscans[index].data.copy()) for index in chosen
         ),
-        Identity(eye=side_of(content.scan_position)),
+        Identity(
+            patient=read_id(patient),
+            eye=side_of(content.scan_position),
+            date=read_windows_day(ticks),
+        ),
         lambda: to_raster(content.localizer).pixels if content.localizer.size else None,
     )
 
@@ -67,6 +72,12 @@ def open_e2e(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
             "This .e2e file holds several like scans of the eye: export the one to be read"
         )
     meta = scans[0].get_meta()
+    people = [
+        one
+        for patient in reader.patients
+        if patient.studies
+        for one in patient.folders.get(TypesEnum.patient, [])
+    ]
 
     def fundus() -> Pixels | None:
         pictures = series.folders.get(TypesEnum.image)
@@ -77,6 +88,10 @@ def open_e2e(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
         lambda chosen, _: (
             from_e2e_intensity(np.array(scans[index].get_bscan(), np.float32)) for index in chosen
         ),
-        Identity(eye=eye),
+        Identity.parse(
+            patient=people[0].data.patient_id if people else None,
+            eye=eye,
+            date=str(meta["acquisitionTime"])[:10],
+        ),
         fundus,
     )

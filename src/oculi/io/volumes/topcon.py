@@ -18,6 +18,7 @@ from oculi.core.identity import Identity
 from oculi.io.pixels import to_raster
 from oculi.io.volumes.pictures import decode_scan, open_picture
 from oculi.io.volumes.stack import Size, Stack, measure
+from oculi.io.volumes.vendor import read_day, read_id
 
 
 def open_fda(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
@@ -41,6 +42,10 @@ def open_fda(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
         offsets.append(offsets[-1] + 4 + unpack("<I", offsets[-1])[0])
     capture = chunks.get(b"@CAPTURE_INFO_02") or chunks.get(b"@CAPTURE_INFO")
     side = {0: "OD", 1: "OS"}.get(unpack("B", capture)[0]) if capture else None
+    date_offset = 106 if b"@CAPTURE_INFO_02" in chunks else 1
+    date = read_day(*unpack("<3H", capture + date_offset)) if capture else None
+    person = chunks.get(b"@PATIENT_INFO_02")
+    patient = read_id(bytes(unpack("32B", person))) if person else None
 
     def decode(chosen: list[int], size: Size | None) -> Iterator[NDArray[Any]]:
         return (picture(offsets[index], size) for index in chosen)
@@ -52,7 +57,7 @@ def open_fda(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
             to_raster(picture(chunks[b"@IMG_FUNDUS"] + 20)).pixels[..., ::-1]
         )  # stored as BGR
 
-    return Stack(numbers, decode, Identity(eye=side), fundus)
+    return Stack(numbers, decode, Identity(patient=patient, eye=side, date=date), fundus)
 
 
 def _find_chunks(file: BinaryIO) -> dict[bytes, int]:
