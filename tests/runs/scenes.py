@@ -1,4 +1,7 @@
-"""What happens around `oculi predict --ray`. Run in namespaces of its own: every process in sight is the test's."""
+"""What happens around `oculi predict --ray`.
+
+It runs in namespaces of its own, so every process in sight is the test's.
+"""
 
 import os
 import signal
@@ -8,7 +11,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-SMALL_WINDOWS = "import oculi.runs.cluster.prediction as p; p.WINDOW = 70; from oculi.cli.main import main; main()"
+SMALL_WINDOWS = """
+from oculi.cli.main import main
+from oculi.runs.cluster import executor
+executor.WINDOW = 70
+main()
+"""
 
 
 def is_at_work(process):
@@ -41,16 +49,19 @@ def lose_a_worker(*arguments):
 
 def join_a_cluster(*arguments):
     """The cluster's processes start in another folder than the command does."""
-    from oculi.runs.cluster.session import LOCAL
-    from oculi.runs.cluster.session import ray
-    from oculi.runs.cluster.session import ray_session
+    from oculi.runs.cluster.session import LOCAL, ray, ray_session
 
     here = Path.cwd()
     os.chdir("/")
     with ray_session(LOCAL):
         address = ray.get_runtime_context().gcs_address
-        status = subprocess.call([sys.executable, "-m", "oculi", "predict", "--ray", address, *arguments], cwd=here)
+        status = subprocess.call(
+            [sys.executable, "-m", "oculi", "predict", "--ray", address, *arguments], cwd=here
+        )
         assert len(ray._private.state.jobs()) == 2, "the command did not use this cluster"
+    with suppress(ray.exceptions.RaySystemError):
+        ray.put("as a thread that outlives the session might")
+    assert not ray.is_initialized(), "Ray started again by itself"
     return status
 
 

@@ -36,9 +36,11 @@ class RayExecutor:
         with ray_session(self.address):
             model = ray.put(PackedModel.pack(self.predictor))
             for window in batched(tasks, WINDOW):
-                records = _compute(model, [task.case for task in window if task.known is None])
+                cases = [task.case for task in window if task.known is None]
+                records = _compute(model, cases) if cases else iter(())
                 for task in window:
                     yield task.known or task.finish(Examination(next(records)))
+                next(records, None)  # Ray Data stops its threads only once it is read to the end
 
 
 def _compute(model: Any, cases: list[Case]) -> Iterator[Record]:

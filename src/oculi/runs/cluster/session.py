@@ -7,6 +7,8 @@ os.environ.update(
     RAY_USAGE_STATS_ENABLED="0",
     # On Linux too, this makes Ray use loopback and ask no route to a public DNS server.
     RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER="0",
+    # Otherwise a thread that outlives a session starts a new Ray, with none of these precautions.
+    RAY_ENABLE_AUTO_CONNECT="0",
     # Under `uv run`, Ray would upload the current folder.
     RAY_ENABLE_UV_RUN_RUNTIME_ENV="0",
 )
