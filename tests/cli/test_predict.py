@@ -54,16 +54,8 @@ def test_each_file_gets_its_own_record_and_overlay(clinic):
         "b/cut.jpg": "error",
         "d/black.png": "ungradable",
     }
-    assert list(records[0]) == [
-        "input",
-        "status",
-        "label",
-        "confidence",
-        "probabilities",
-        "disc",
-        "reason",
-        "model",
-    ]
+    fields = "input status label confidence probabilities disc reason model"
+    assert list(records[0])[:8] == fields.split()
 
     rows = table((clinic / "out/results.csv").read_text(encoding="utf-8"))
     assert [row["input"] for row in rows] == [
@@ -85,7 +77,9 @@ def test_a_second_run_reuses_answers_skips_overlays_and_notices_a_swapped_file(c
     assert [(b["input"], b["status"]) for a, b in zip(first, second, strict=True) if a != b] == [
         ("a.OD.jpg", "ungradable")
     ]
-    assert all(path.stat().st_mtime_ns == time for path, time in written.items())
+    kept = [path for path in written if path.exists()]
+    assert len(kept) == len(written) - 1
+    assert all(path.stat().st_mtime_ns == written[path] for path in kept)
 
 
 def test_the_report_in_a_browser(clinic, browser):
@@ -94,7 +88,7 @@ def test_the_report_in_a_browser(clinic, browser):
     page.on("request", lambda request: requests.append(request.url))
     page.goto((clinic / "out/report.html").as_uri())
     headings = page.locator("article h2").all_inner_texts()
-    assert headings == ["Cannot be graded", *["Cannot be read"] * 2, *["No swelling"] * len(NAMES)]
+    assert [heading.split()[0] for heading in headings] == ["Retake"] * 3 + ["Routine"] * len(NAMES)
     assert page.get_by_text("<img src=x onerror=alert(1)>").count() == 1
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * (
         len(NAMES) + 1

@@ -10,7 +10,7 @@ KILL_AT_AN_OVERLAY = """
 import itertools, os, signal, sys
 written = itertools.count(1)
 def watch(event, arguments):
-    if event == "open" and "/overlays/" in str(arguments[0]) and next(written) == {number}:
+    if event == "open" and "/overlays/.oculi" in str(arguments[0]) and next(written) == {number}:
         os.write(os.open(os.fsencode(arguments[0]), os.O_WRONLY | os.O_CREAT), b"half a picture")
         os.kill(os.getpid(), signal.SIGKILL)
 sys.addaudithook(watch)
@@ -63,6 +63,7 @@ def test_a_run_killed_twice_ends_as_the_plain_run_and_redoes_nothing(archive):
     assert resumed == plain
     assert "photos/79.jpg" in read
     assert not read & {record["input"] for record in first + second if record["status"] != "error"}
+    assert not list(archive.glob("out/overlays/*.partial"))
     for file in [
         archive / "plain/results.csv",
         archive / "plain/report.html",

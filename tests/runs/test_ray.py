@@ -15,27 +15,53 @@ from pacs.programs import find_program
 from PIL import Image
 from pyarrow.parquet import read_table
 
+from oculi.cli.ray_option import fill_in_address
 from oculi.example import PHOTOGRAPH
 from oculi.models.folder import BUNDLED
 
 
 def play(scene, folder, *arguments):
-    """The records, standard error, Ray's logs and every network call of a scene, which has only loopback."""
+    """The records, messages, logs and network calls of a scene, which has only loopback."""
     ip, strace = find_program("ip", "iproute2"), find_program("strace", "strace")
-    confined = [find_program("unshare", "util-linux"), "--map-root-user", "--net", "--pid", "--kill-child"]
+    confined = [
+        find_program("unshare", "util-linux"),
+        "--map-root-user",
+        "--net",
+        "--pid",
+        "--kill-child",
+    ]
     confined += ["--mount-proc", "sh", "-c", '"$0" link set lo up && exec "$@"', ip]
     if subprocess.run([*confined, "true"], capture_output=True).returncode:
         pytest.skip("Ray cannot be confined to loopback: this system allows no network namespace")
     with tempfile.TemporaryDirectory() as short:  # a socket's path is limited to about 100 bytes
-        watch = [strace, "-f", "--seccomp-bpf", "--trace=connect,bind,sendto,sendmsg,sendmmsg", "-s0", "-o", "trace"]
-        command = [*confined, *watch, sys.executable, Path(__file__).with_name("scenes.py"), scene, *arguments]
+        watch = [
+            strace,
+            "-f",
+            "--seccomp-bpf",
+            "--trace=connect,bind,sendto,sendmsg,sendmmsg",
+            "-s0",
+            "-o",
+            "trace",
+        ]
+        command = [
+            *confined,
+            *watch,
+            sys.executable,
+            Path(__file__).with_name("scenes.py"),
+            scene,
+            *arguments,
+        ]
         environment = os.environ | {"RAY_TMPDIR": short, "RAY_USAGE_STATS_ENABLED": "1"}
-        result = subprocess.run(command, cwd=folder, env=environment, capture_output=True, text=True, timeout=900)
+        result = subprocess.run(
+            command, cwd=folder, env=environment, capture_output=True, text=True, timeout=900
+        )
         logs = b"".join(path.read_bytes() for path in Path(short).rglob("*") if path.is_file())
     assert result.stderr.endswith("not a medical device.\n"), result.stderr
     records = [json.loads(line) for line in result.stdout.splitlines()]
     trace = (folder / "trace").read_text()
-    return SimpleNamespace(records=records, status=result.returncode, stderr=result.stderr, logs=logs, trace=trace)
+    return SimpleNamespace(
+        records=records, status=result.returncode, stderr=result.stderr, logs=logs, trace=trace
+    )
 
 
 @pytest.fixture(scope="module")
@@ -57,7 +83,9 @@ INPUTS = ("Zawadzki/Zawadzki 9.jpg", "Zawadzki", "Zawadzki gone.jpg")
 
 @pytest.fixture(scope="module")
 def wounded(archive):
-    return play("lose_a_worker", archive, "--ray", *INPUTS, "--out", "out", "--parquet", "--format", "jsonl")
+    return play(
+        "lose_a_worker", archive, "--ray", *INPUTS, "--out", "out", "--parquet", "--format", "jsonl"
+    )
 
 
 @pytest.fixture(scope="module")
@@ -67,7 +95,10 @@ def joined(archive):
     info = json.loads((model / "model.json").read_text())
     info["calibration"]["temperature"] *= 3
     (model / "model.json").write_text(json.dumps(info))
-    names, options = [f"Zawadzki/Zawadzki {number}.jpg" for number in range(5)], ("--model", "mine", "--threshold", "0")
+    names, options = (
+        [f"Zawadzki/Zawadzki {number}.jpg" for number in range(5)],
+        ("--model", "mine", "--threshold", "0"),
+    )
     predict_records(*names[1::2], *options, "--out", "mixed", cwd=archive)
     run = play("join_a_cluster", archive, *names, *options, "--out", "mixed", "--format", "jsonl")
     run.plain = predict_records(*names, *options, cwd=archive)
@@ -79,7 +110,10 @@ def test_a_run_that_loses_a_worker_gives_the_plain_runs_records(archive, wounded
     assert wounded.records == predict_records(*INPUTS, cwd=archive, status=1)
     assert (len(wounded.records), wounded.status) == (112, 1)
     assert "Warning" not in wounded.stderr
-    escaped = [record | {"input": record["input"].replace("\udce9", "\\udce9")} for record in wounded.records]
+    escaped = [
+        record | {"input": record["input"].replace("\udce9", "\\udce9")}
+        for record in wounded.records
+    ]
     assert read_table(archive / "out/results.parquet").to_pylist() == escaped
     assert (archive / "out/results.csv").read_text(encoding="utf-8").count("\n") == 113
 
@@ -102,7 +136,9 @@ def test_ray_stays_on_loopback_and_logs_no_file_name(scene, request):
 
 def test_wrong_calls_say_what_to_do(tmp_path):
     def refusal(*arguments, **options):
-        return run_oculi("predict", PHOTOGRAPH, *arguments, status=2, cwd=tmp_path, **options).stderr
+        return run_oculi(
+            "predict", PHOTOGRAPH, *arguments, status=2, cwd=tmp_path, **options
+        ).stderr
 
     assert "--ray needs --out" in refusal("--ray")
     assert "leave out --ray" in refusal("--ray", "--dicom", "--out", "out")
@@ -124,11 +160,7 @@ def test_wrong_calls_say_what_to_do(tmp_path):
     ],
 )
 def test_only_an_address_is_taken_from_the_inputs(word, address, tmp_path, monkeypatch):
-    from oculi.cli.commands.predict import _take_address
-
     (tmp_path / "visit-12:30").mkdir()
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(sys, "argv", ["oculi", "predict", "a.jpg", "--ray", word])
-    inputs = [Path("a.jpg"), Path(word)]
-    assert _take_address(inputs) == address
-    assert (Path(word) in inputs) == (address == "local")
+    expected = ["--ray=local", word] if address == "local" else ["--ray", address]
+    assert fill_in_address(["a.jpg", "--ray", word]) == ["a.jpg", *expected]

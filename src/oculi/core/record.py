@@ -11,6 +11,18 @@ Status = Literal["ok", "review", "ungradable", "error"]
 
 DISCLAIMER = "Oculi is research software, not a medical device."
 
+FIRST_FIELDS = (
+    "input",
+    "status",
+    "label",
+    "confidence",
+    "probabilities",
+    "disc",
+    "reason",
+    "model",
+)
+"""JSON and Parquet begin with these, in this order."""
+
 _TRIAGES_OF_STATUS = {
     "ok": {Triage.URGENT, Triage.REVIEW, Triage.ROUTINE},
     "review": {Triage.URGENT, Triage.REVIEW},
@@ -94,7 +106,7 @@ class Record(Finding):
     def to_dict(self) -> dict[str, Any]:
         """Plain values, as in the JSON that every interface gives."""
         content = asdict(self, dict_factory=_plain_dict)
-        return {"input": self.input} | content
+        return dict.fromkeys(FIRST_FIELDS) | content
 
     @classmethod
     def from_dict(cls, content: dict[str, Any]) -> Self:

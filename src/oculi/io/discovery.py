@@ -22,6 +22,7 @@ NOTE_SUFFIXES = {
     ".log",
     ".xls",
     ".docx",
+    ".parquet",
     *MANIFEST_SUFFIXES,
 }
 _PICTURE_FORMATS = ("JPEG", "PNG", "TIFF", "DICOM")

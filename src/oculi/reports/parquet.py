@@ -9,22 +9,11 @@ from pyarrow.parquet import ParquetWriter
 
 from oculi.core.disc import Disc
 from oculi.core.parallel import batched
-from oculi.core.record import Finding, Record
+from oculi.core.record import FIRST_FIELDS, Finding, Record
 
 FORMAT_VERSION = 2
 """It has the columns of format 1, in the same places, and then the record's other fields."""
 ROW_GROUP = 10_000
-
-_FIRST_COLUMNS = (
-    "input",
-    "status",
-    "label",
-    "confidence",
-    "probabilities",
-    "disc",
-    "reason",
-    "model",
-)
 
 
 def write_parquet(records: Iterable[Record], file: BinaryIO, classes: list[str]) -> None:
@@ -51,7 +40,7 @@ def _schema(classes: list[str]) -> arrow.Schema:
         return [(name, types.get(name, arrow.string())) for name in names]
 
     types["other_discs"] = arrow.list_(arrow.struct(typed(each.name for each in fields(Finding))))
-    names = dict.fromkeys([*_FIRST_COLUMNS, *(field.name for field in fields(Record))])
+    names = dict.fromkeys([*FIRST_FIELDS, *(field.name for field in fields(Record))])
     return arrow.schema(typed(names), metadata={"oculi_format_version": str(FORMAT_VERSION)})
 
 

@@ -25,8 +25,6 @@ class Task:
 
 
 class Executor(Protocol):
-    predictor: Predictor
-
     def run(self, tasks: Iterable[Task]) -> Generator[Answer, None, None]:
         """One answer for each task, in order and in bounded memory. Closing it stops the work."""
 
