@@ -180,7 +180,7 @@ def test_a_volume_past_two_gigabytes_is_refused_by_its_header():
     header["vox_offset"] = 352
     dicom = make_tomogram(VOLUME)
     dicom.update({"NumberOfFrames": 3000, "Rows": 1000, "Columns": 1000})
-    vol = b"HSF-OCT-103\0" + np.uint32([900] * 3).tobytes()
+    vol = b"HSF-OCT-103\0" + np.uint32([900] * 3).tobytes() + bytes(2024)
     for content in (npy, gzip.compress(header.binaryblock + bytes(4)), to_bytes(dicom), vol):
         with pytest.raises(UnreadableError, match="2 GB"):
             read_volume(content)
