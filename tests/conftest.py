@@ -14,6 +14,9 @@ from PIL import Image
 import oculi
 from oculi.example import PHOTOGRAPH
 
+# Scripts, which are run and cannot be imported. Those in released/ need an earlier Oculi.
+collect_ignore_glob = ["released/*", "pacs/orthanc_round_trip.py"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
 
