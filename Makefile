@@ -15,8 +15,8 @@ test: .venv/.dev
 
 # The tests again, with each dependency at the lowest version that pyproject.toml allows.
 test-lowest: $(BIN)/uv
-	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(LOWEST)
-	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --upgrade --editable ".[dev]"
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable ".[dev]"
 	$(LOWEST)/bin/pytest $(EVERY_CORE) $(ARGS)
 
 # Pin what pyproject.toml has gained, for every platform. ARGS=--upgrade also renews the other pins.
