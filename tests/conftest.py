@@ -49,3 +49,6 @@ def browser():
         pytest.skip("needs chromium on PATH")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+
+
+collect_ignore = ["pacs/orthanc_round_trip.py"]  # a program that a test starts

@@ -41,5 +41,5 @@ def test_the_tutorial_ends_in_a_report_on_held_out_patients(tmp_path):
     assert report["models"][0]["by_class"]["edema"] == comparison["models"][1]["by_class"]["edema"]
     assert report["models"][0]["overall"]["macro_auc"]["value"] > 0.8
 
-    shared = b"".join(path.read_bytes() for path in (tmp_path / "run" / "model").iterdir())
+    shared = b"".join(path.read_bytes() for path in (tmp_path / "run" / "model").rglob("*.*"))
     assert not any(Path(row["image"]).stem.encode() in shared for row in splits)

@@ -5,6 +5,7 @@ Everything here works on a sample of the page's pixels.
 
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import cv2
 import numpy as np
@@ -12,7 +13,8 @@ from numpy.typing import NDArray
 
 from oculi.core.arrays import Pixels
 
-Mask = NDArray[np.uint8]
+Mask = NDArray[Any]
+"""uint8, (height, width): not 0 where something is."""
 
 MOST_PATCHES = 48
 SMALLEST_SHARE = 0.2
@@ -81,7 +83,7 @@ def _is_paper(page: Pixels) -> Mask:
     lightest = corners.max(axis=0)
     if (lightest - darkest).max() > 10:
         return np.zeros(page.shape[:2], np.uint8)
-    return cv2.inRange(page, darkest - 8, lightest + 8).astype(np.uint8, copy=False)
+    return cv2.inRange(page, darkest - 8, lightest + 8)
 
 
 def _is_convex(outline: cv2.typing.MatLike) -> bool:
@@ -120,10 +122,10 @@ def _share_out(patches: Mask, circles: list[_Circle]) -> list[Box]:
     _, labels = cv2.connectedComponents(patches)
     rows, columns = np.indices(patches.shape)
     powers = np.full((len(circles), *patches.shape), np.inf)  # least in a pixel's own circle
-    for power, circle in zip(powers, circles, strict=True):
+    for index, circle in enumerate(circles):
         squared_distance = (columns - circle.x) ** 2 + (rows - circle.y) ** 2
         own_patch = labels == labels[circle.y, circle.x]
-        power[own_patch] = squared_distance[own_patch] - circle.radius**2
+        powers[index, own_patch] = squared_distance[own_patch] - circle.radius**2
     owned = np.isfinite(powers) & (powers == powers.min(axis=0))
     rectangles = [cv2.boundingRect(mask.astype(np.uint8)) for mask in owned]
     return [Box(x, y, x + width, y + height) for x, y, width, height in rectangles]
