@@ -8,6 +8,7 @@ import numpy as np
 from commands import run_oculi, without
 from PIL import Image, ImageOps
 
+from oculi.audit.findings import audit
 from oculi.audit.shortcuts import measure_shortcut
 from oculi.core.case import Case
 from oculi.datasets.groups import group_positions
@@ -15,6 +16,7 @@ from oculi.datasets.manifest import read_manifest, write_manifest
 from oculi.datasets.matching.same_eye import same_eye_groups
 from oculi.datasets.samples.fundus import LOOKS, draw_fundus
 from oculi.datasets.splits import assign_splits
+from oculi.reports.audit import to_json, to_lines
 
 
 def eye(seed):
@@ -144,6 +146,37 @@ def test_volumes_are_checked_for_copies(tmp_path):
     found = json.loads(run_oculi("audit", "m.csv", "--format", "json", cwd=tmp_path).stdout)
     assert found["conflicts"] == [{"images": ["a.npy", "c.npy"], "labels": ["x", "y"]}]
     assert "[evaluate]" in run_oculi("audit", tmp_path, before=without("sklearn"), status=2).stderr
+
+
+def test_volumes_are_read_and_sharing_one_makes_no_duplicate(tmp_path):
+    save(tmp_path, [eye(0), eye(1)])
+    scans = np.random.default_rng(0).integers(0, 256, (2, 4, 32, 32), np.uint8)
+    np.save(tmp_path / "shared.npy", scans[0])
+    np.save(tmp_path / "other.npy", scans[1])
+    np.save(tmp_path / "blank.npy", 0 * scans[0])
+    (tmp_path / "cut.npy").write_bytes((tmp_path / "other.npy").read_bytes()[:500])
+    (tmp_path / "folder").mkdir()
+    for number, scan in enumerate(scans[1]):
+        Image.fromarray(scan).save(tmp_path / "folder" / f"{number}.png")
+    rows = "0.jpg,shared.npy\n1.jpg,shared.npy\n,other.npy\n,folder\n,cut.npy\n,blank.npy\n"
+    (tmp_path / "m.csv").write_text(f"image,volume\n{rows}")
+    found = audit(tmp_path / "m.csv")
+    assert found.duplicates == [[2, 3]]
+    assert found.same_eye == [[0, 1], [2, 3]]
+    assert list(found.unreadable) == [4]
+    assert "cut.npy" in found.unreadable[4]
+    assert "blank" in found.ungradable[5]
+
+
+def test_a_column_that_looks_like_patient_ids_is_named_with_its_leaks(tmp_path):
+    rows = [f"{row}.npy,S{row // 2},{'test' if row > 6 else 'train'}" for row in range(8)]
+    (tmp_path / "m.csv").write_text("\n".join(["volume,Study ID,split", *rows]))
+    found = audit(tmp_path / "m.csv")
+    assert json.loads(to_json(found))["id_columns"] == ["study id"]
+    assert '--column patient="study id"' in "".join(to_lines(found))
+    told = audit(tmp_path / "m.csv", columns={"patient": "Study ID"})
+    assert found.leaks == told.leaks == [[6, 7]]
+    assert told.id_columns == []
 
 
 def test_real_visits_are_joined_and_real_b_scans_are_not(real_data):

@@ -19,6 +19,8 @@ img/é 2.jpg,None,008,OS,val,
 """
 FORMS = {
     "clean": CLEAN,
+    "Excel's Unicode Text": CLEAN.replace(",", "\t").encode("utf-16"),
+    "big-endian UTF-16": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "semicolons and a decimal comma": CLEAN.replace(",", ";").replace("10.5", "10,5"),
     "tabs": CLEAN.replace(",", "\t"),
     "a separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
@@ -102,10 +104,11 @@ def test_a_workbook_is_read_as_it_looks(tmp_path):
         ("image,Image\na,b\n", "could each be the image"),
         ('image,label\na.jpg,x\nb.jpg,"y\nc.jpg,z\n', "row 3: a quotation mark"),
         (CLEAN.encode("cp1252"), "not UTF-8"),
-        (CLEAN.encode("utf-16"), "not UTF-8"),
+        ("image\n" + "," * 100_000, "a line of 100,000 characters"),
         (b"PK\3\4 cut short", "damaged"),
-        (b"\xd0\xcf\x11\xe0", "old .xls"),
+        (b"\xd0\xcf\x11\xe0", "damaged"),
     ],
+    ids=lambda value: str(value)[:30],
 )
 def test_a_file_that_cannot_be_read_names_the_cause(tmp_path, content, cause):
     with pytest.raises(OculiError, match=cause):
@@ -156,5 +159,5 @@ def test_written_cases_read_back_the_same_and_hold_no_formula(tmp_path_factory, 
 
 
 def test_the_spreadsheet_reader_loads_only_for_a_workbook():
-    program = "import sys, oculi.datasets.manifest; sys.exit('openpyxl' in sys.modules)"
+    program = "import sys, oculi.datasets.manifest; sys.exit('python_calamine' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0

@@ -101,3 +101,18 @@ def test_each_case_is_held_out_in_exactly_one_fold(rows, count):
 def test_more_folds_than_patients_are_refused():
     with pytest.raises(OculiError, match="3 folds"):
         assign_folds(make([("a", "1"), ("b", "1"), ("a", "2")]), 3, seed=0)
+
+
+@pytest.mark.parametrize(
+    ("shares", "counts"), [((80, 10, 10), [80, 10, 10]), ((0.6, 0.4, 0), [60, 40, 0])]
+)
+def test_splits_have_the_shares_asked_for(shares, counts):
+    cases = make([("ab"[number % 2], str(number)) for number in range(100)])
+    found = Counter(case.split for case in assign_splits(cases, seed=0, shares=shares))
+    assert [found["train"], found["val"], found["test"]] == counts
+
+
+@pytest.mark.parametrize("shares", [(80, 20), (90, 0, 10), (8, 3, -1), (float("nan"), 1, 1)])
+def test_shares_that_make_no_split_are_refused(shares):
+    with pytest.raises(OculiError, match="three shares"):
+        assign_splits(make([("a", "1")]), seed=0, shares=shares)

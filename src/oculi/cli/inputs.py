@@ -8,31 +8,36 @@ from oculi.core.case import Case
 from oculi.core.errors import OculiError
 from oculi.datasets.discovery import find_cases
 from oculi.datasets.layouts import read_layout
-from oculi.io.discovery import MANIFEST_SUFFIXES
+from oculi.datasets.renaming import ColumnNames
+from oculi.io.discovery import is_manifest
 from oculi.pipeline.predictor import Predictor
 
 
 def cases_to_predict(
-    inputs: list[Path], volume: Path | None, predictor: Predictor
+    inputs: list[Path],
+    volume: Path | None,
+    predictor: Predictor,
+    *,
+    columns: ColumnNames | None = None,
 ) -> Iterator[Case]:
     """At least one case. A wrong call or a bad manifest raises now, before any work starts."""
+    if columns and not any(map(is_manifest, inputs)):
+        raise OculiError("--column names a manifest's headings, and no INPUT is a manifest.")
     if volume:
         return iter([_pair(inputs, volume, predictor)])
     if not inputs:
         raise OculiError("Give an INPUT (a file, a folder or a manifest), or --volume.")
-    cases = chain.from_iterable([_cases_in(path, predictor) for path in inputs])
+    cases = chain.from_iterable([_cases_in(path, predictor, columns) for path in inputs])
     first = next(cases, None)
     if first is None:
         raise OculiError(f"No pictures found in {', '.join(map(str, inputs))}.")
     return chain([first], cases)
 
 
-def _cases_in(path: Path, predictor: Predictor) -> Iterable[Case]:
-    """Only a folder is left to be walked as the run goes."""
+def _cases_in(path: Path, predictor: Predictor, columns: ColumnNames | None) -> Iterable[Case]:
     if predictor.takes_volume and (download := read_layout(path, unlabelled=True)):
         return download
-    cases = find_cases([path])
-    return cases if path.is_dir() else list(cases)
+    return find_cases([path], columns=columns)
 
 
 def _pair(inputs: list[Path], volume: Path, predictor: Predictor) -> Case:
@@ -41,7 +46,7 @@ def _pair(inputs: list[Path], volume: Path, predictor: Predictor) -> Case:
             f"{predictor.spec.name} takes no volume. "
             "Give --model a model trained with --arch mod-net."
         )
-    holds_many = any(path.is_dir() or path.suffix.lower() in MANIFEST_SUFFIXES for path in inputs)
+    holds_many = any(path.is_dir() or is_manifest(path) for path in inputs)
     if len(inputs) > 1 or holds_many:
         raise OculiError(
             "--volume goes with one image. "

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from oculi.core.errors import OculiError
+
 
 class Format(StrEnum):
     table = "table"
@@ -29,3 +31,27 @@ Threshold = Annotated[
         help="Answers less confident than this go to review. Default: the model's, usually 0.95.",
     ),
 ]
+Columns = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--column",
+        metavar="NAME=HEADING",
+        help="Read a manifest's own heading as image, label, patient, eye and so on, "
+        "or as ignore. May be repeated.",
+    ),
+]
+
+
+def parse_columns(texts: list[str] | None) -> dict[str, list[str]]:
+    """The values of --column, as `load_cases` takes them.
+
+    >>> parse_columns(["image=File name", "ignore=a", "ignore=b"])
+    {'image': ['File name'], 'ignore': ['a', 'b']}
+    """
+    columns: dict[str, list[str]] = {}
+    for text in texts or []:
+        name, _, heading = text.partition("=")
+        if not heading.strip():
+            raise OculiError(f'--column {text}: write NAME=HEADING, as in image="File name".')
+        columns.setdefault(name.strip(), []).append(heading)
+    return columns

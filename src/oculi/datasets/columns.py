@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,7 +19,8 @@ EYE_FIELDS = ("label", "cx", "cy", "width", "height")
 """Besides its files, a row for both eyes may give these for each."""
 
 _PICTURE_NAME = re.compile(
-    r"\.(jpe?g|png|tiff?|bmp|gif|webp|avif|hei[cf]|jp2|j2k|ppm|dcm|dicom)\W*$", re.IGNORECASE
+    r"\.(jpe?g|png|tiff?|bmp|gif|webp|avif|hei[cf]|jp2|j2k|ppm|dcm|dicom)\W{0,3}$",
+    re.IGNORECASE | re.MULTILINE,
 )
 _NOT_A_PHOTOGRAPH = re.compile(
     "mask|segmentation|annotation|overlay|heat ?map|thumbnail|original|note|comment"
@@ -62,7 +64,7 @@ class _Contents:
         return 2 * sum(found) > len(found)
 
 
-def choose_columns(sheet: Sheet, path: Path) -> Columns:
+def choose_columns(sheet: Sheet, path: Path, *, ignored: Collection[int] = ()) -> Columns:
     """Match a sheet's columns to fields. Refuse a column of pictures that would go unread."""
     columns = Columns()
     for name in FIELDS:
@@ -75,7 +77,7 @@ def choose_columns(sheet: Sheet, path: Path) -> Columns:
         if name in columns.faults:
             raise OculiError(f"{path}: {columns.faults[name]}.")
 
-    contents, dates = _scan(sheet, columns.shared)
+    contents, dates = _scan(sheet, columns.shared, ignored)
     columns.date_orders = settle_order(dates)
     unread = []
     for position, content in contents.items():
@@ -94,7 +96,7 @@ def choose_columns(sheet: Sheet, path: Path) -> Columns:
         raise OculiError(
             f"{path}: the pictures in the column {' and '.join(unread)} would not be read. "
             "Give each picture a row of its own, or use the headings 'right image' and "
-            "'left image'. Delete the column if its pictures are not to be graded."
+            "'left image'. If they are not to be graded, add --column ignore=HEADING."
         )
     for side, positions in columns.by_eye.items():
         positions.update(_find_eye_fields(side, sheet, taken=set(positions.values())))
@@ -120,16 +122,19 @@ def _describe_rivals(name: str, positions: list[int], sheet: Sheet) -> str:
     return f"the columns {rivals} could each be the {name}. Give just one the heading '{name}'"
 
 
-def _scan(sheet: Sheet, shared: Positions) -> tuple[dict[int, _Contents], set[str]]:
+def _scan(
+    sheet: Sheet, shared: Positions, ignored: Collection[int]
+) -> tuple[dict[int, _Contents], set[str]]:
     """One pass over the rows, for what each unclaimed column holds and for the distinct dates."""
     contents = {
         position: _Contents()
         for position, heading in enumerate(sheet.headings)
-        if position not in shared.values() and not _NOT_A_PHOTOGRAPH.search(heading)
+        if position not in (*shared.values(), *ignored) and not _NOT_A_PHOTOGRAPH.search(heading)
     }
     file_columns = [shared[name] for name in FILE_FIELDS if name in shared]
     dates: set[str] = set()
-    for block in sheet.blocks():
+    date_column = [shared["date"]] if "date" in shared else []
+    for block in sheet.blocks([*contents, *file_columns, *date_column]):
         if "date" in shared:
             dates.update(block[shared["date"]])
         for position, content in contents.items():
@@ -137,9 +142,9 @@ def _scan(sheet: Sheet, shared: Positions) -> tuple[dict[int, _Contents], set[st
     return contents, dates
 
 
-def _count(content: _Contents, cells: tuple[str, ...], files: list[tuple[str, ...]]) -> None:
+def _count(content: _Contents, cells: list[str], files: list[list[str]]) -> None:
     is_sampled = len(content.first_cells) >= _CELLS_SAMPLED
-    if is_sampled and not any(map(_PICTURE_NAME.search, set(cells))):
+    if not any(cells) or (is_sampled and not _PICTURE_NAME.search("\n".join(cells))):
         content.filled += len(cells) - cells.count("")
         return
     for cell, *own_files in zip(cells, *files, strict=True):
@@ -154,6 +159,8 @@ def _count(content: _Contents, cells: tuple[str, ...], files: list[tuple[str, ..
 
 def _is_same_file(cell: str, other: str) -> bool:
     """Whether one path is the end of the other, as a file's name is of its full path."""
+    if cell == other:
+        return True
     first, second = ("/" + parse_path(text.strip()).removeprefix("./") for text in (cell, other))
     return first.endswith(second) or second.endswith(first)
 
@@ -162,9 +169,9 @@ def _file_field(words: str, content: _Contents, *, has_pictures: bool) -> str | 
     """Which files one eye's column names, if any. `words` is its heading without the eye."""
     if has_pictures:
         return "volume" if re.search(r"\boct\b|volume", words) else "image"
-    if any(re.search(r"[^\W\d]", cell) for cell in content.first_cells):
-        return next((name for name in FILE_FIELDS if find_columns(name, [words])), None)
-    return None  # numbers under "image left" are a position, not files
+    if content.filled and not any(re.search(r"[^\W\d]", cell) for cell in content.first_cells):
+        return None  # numbers under "image left" are a position, not files
+    return next((name for name in FILE_FIELDS if find_columns(name, [words])), None)
 
 
 def _find_eye_fields(side: str, sheet: Sheet, *, taken: set[int]) -> Positions:

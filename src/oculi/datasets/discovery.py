@@ -1,19 +1,28 @@
 """The files, folders and manifests that a user names, as a stream of cases."""
 
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from oculi.core.case import Case
-from oculi.datasets.manifest import read_manifest
-from oculi.io.discovery import MANIFEST_SUFFIXES, find_pictures
+from oculi.datasets.manifest import stream_manifest
+from oculi.datasets.renaming import ColumnNames
+from oculi.io.discovery import find_pictures, is_manifest
 
 
-def find_cases(inputs: Iterable[Path]) -> Iterator[Case]:
-    """One case for each file, each picture below each folder, and each row of each manifest."""
-    for path in inputs:
-        if path.is_dir():
-            yield from (Case(image=file) for file in find_pictures(path))
-        elif path.suffix.lower() in MANIFEST_SUFFIXES:
-            yield from read_manifest(path)
-        else:
-            yield Case(image=path)
+def find_cases(inputs: Iterable[Path], *, columns: ColumnNames | None = None) -> Iterator[Case]:
+    """One case for each file, each picture below each folder, and each row of each manifest.
+
+    A manifest that cannot be used raises now. Folders and rows are read as the cases are taken.
+
+        records = predictor.predict_many(find_cases([Path("clinic"), Path("trial.csv")]))
+    """
+    return chain.from_iterable([_cases_in(path, columns) for path in inputs])
+
+
+def _cases_in(path: Path, columns: ColumnNames | None) -> Iterable[Case]:
+    if is_manifest(path):
+        return stream_manifest(path, columns=columns)
+    if path.is_dir():
+        return (Case(image=file) for file in find_pictures(path))
+    return [Case(image=path)]

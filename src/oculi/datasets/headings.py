@@ -66,11 +66,10 @@ def split_side(heading: str) -> tuple[str | None, str]:
 
 def may_be_headings(cells: list[str]) -> bool:
     """Whether a row could head a manifest: it names a column of files, or a column for each eye."""
-    if any(find_columns(field, cells) for field in FILE_FIELDS):
-        return True
-    # A row of data may name both eyes too, but as files: 1_left.jpg and 1_right.jpg.
-    if any(re.search(r"\w\.\w{3}|\d{3}", cell) for cell in cells):
-        return False
     sided = [(side, rest) for side, rest in map(split_side, cells) if side]
-    names_files = any(find_columns(field, [rest for _, rest in sided]) for field in FILE_FIELDS)
-    return names_files or len({side for side, _ in sided}) == 2
+    words = cells + [rest for _, rest in sided]
+    if any(find_columns(field, words) for field in FILE_FIELDS):
+        return True
+    # A row of data may name both eyes too, as in 1_left.jpg and 1_right.jpg.
+    has_file_names = any(re.search(r"\w\.\w{3}", cell) for cell in cells)
+    return len({side for side, _ in sided}) == 2 and not has_file_names

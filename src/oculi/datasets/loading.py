@@ -1,5 +1,7 @@
 """Whatever a user gives as DATA, as a list of cases."""
 
+import os
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,17 +12,23 @@ from oculi.datasets.column_parsers import SPLIT_NAMES, bare
 from oculi.datasets.faults import find_faults
 from oculi.datasets.layouts import read_layout
 from oculi.datasets.manifest import NoHeadingsError, read_manifest
-from oculi.io.discovery import MANIFEST_SUFFIXES, find_pictures, is_system_name
+from oculi.datasets.renaming import ColumnNames
+from oculi.io.discovery import find_pictures, is_manifest, is_system_name
+
+_USUAL_SUFFIXES = {".csv", ".tsv", ".xlsx"}
+"""A folder's other spreadsheets are more often its notes, or the source of its manifest."""
 
 
-def load_cases(data: Path, *, need_labels: bool = True) -> list[Case]:
+def load_cases(
+    data: Path, *, need_labels: bool = True, columns: ColumnNames | None = None
+) -> list[Case]:
     """Read a manifest, a folder that holds one, class folders or a known download.
 
-    Every bad row is refused at once, in one OculiError.
+    Every bad row is refused at once, in one OculiError. `columns` gives a manifest's own headings.
 
-        cases = load_cases(Path("study/labels.xlsx"))
+        cases = load_cases(Path("study/labels.xlsx"), columns={"image": "Foto", "label": "Befund"})
     """
-    cases, faults = inspect_cases(data, need_labels=need_labels)
+    cases, faults = inspect_cases(data, need_labels=need_labels, columns=columns)
     if len(faults) == 1:
         raise OculiError(f"{data}, {faults[0]}")
     if faults:
@@ -28,9 +36,11 @@ def load_cases(data: Path, *, need_labels: bool = True) -> list[Case]:
     return cases
 
 
-def inspect_cases(data: Path, *, need_labels: bool) -> tuple[list[Case], list[str]]:
+def inspect_cases(
+    data: Path, *, need_labels: bool, columns: ColumnNames | None = None
+) -> tuple[list[Case], list[str]]:
     """As `load_cases`, but return the faults beside the cases."""
-    cases = _read_folder(data) if data.is_dir() else read_manifest(data)
+    cases = _read_folder(data, columns) if data.is_dir() else read_manifest(data, columns=columns)
     folder = data if data.is_dir() else data.parent
     cases = [_without_date_fault(case) for case in cases]
     return cases, find_faults(cases, folder, need_labels=need_labels)
@@ -43,17 +53,24 @@ def _without_date_fault(case: Case) -> Case:
     return replace(case, faults={name: why for name, why in case.faults.items() if name != "date"})
 
 
-def _read_folder(folder: Path) -> list[Case]:
+def _read_folder(folder: Path, columns: ColumnNames | None) -> list[Case]:
+    files = (path for path in sorted(folder.iterdir()) if not is_system_name(path.name))
+    sheets = [path for path in files if is_manifest(path)]
+    usual = [path for path in sheets if path.suffix.lower() in _USUAL_SUFFIXES]
+    others = [path for path in sheets if path not in usual]
     # A download's own spreadsheets are not manifests, but one named `manifest` is the user's.
-    if not any(map(_is_named_manifest, folder.iterdir())) and (cases := read_layout(folder)):
+    if not (_named_manifest(usual) or columns) and (cases := read_layout(folder)):
         return cases
-    manifests, refusal = _read_manifests(folder)
+    manifests, refusal = _read_manifests(usual, columns)
+    manifests = manifests or _read_working_manifests(others, columns)
     if len(manifests) > 1:
         raise OculiError(
             f"{folder} holds several manifests: {', '.join(manifests)}. Give the path of one."
         )
     if manifests:
         return manifests.popitem()[1]
+    if columns:
+        raise refusal or OculiError(f"{folder} holds no manifest for --column to apply to.")
     cases = _read_class_folders(folder)
     if refusal and len({case.label for case in cases}) < 2:
         raise refusal  # the folders name no classes, so that spreadsheet was meant
@@ -62,22 +79,35 @@ def _read_folder(folder: Path) -> list[Case]:
     return cases
 
 
-def _is_named_manifest(path: Path) -> bool:
-    return path.stem.lower() == "manifest" and path.suffix.lower() in MANIFEST_SUFFIXES
+def _named_manifest(paths: list[Path]) -> list[Path]:
+    return [path for path in paths if path.stem.lower() == "manifest"]
 
 
-def _read_manifests(folder: Path) -> tuple[dict[str, list[Case]], OculiError | None]:
-    """The folder's manifests by name, and why another of its spreadsheets is not one."""
-    paths = [path for path in sorted(folder.iterdir()) if path.suffix.lower() in MANIFEST_SUFFIXES]
+def _read_manifests(
+    paths: list[Path], columns: ColumnNames | None
+) -> tuple[dict[str, list[Case]], OculiError | None]:
+    """The manifests among these spreadsheets by name, and why another is not one."""
     manifests = {}
     refusal = None
-    for path in list(filter(_is_named_manifest, paths)) or paths:
+    for path in _named_manifest(paths) or paths:
         try:
-            if not is_system_name(path.name):
-                manifests[path.name] = read_manifest(path)
+            manifests[path.name] = read_manifest(path, columns=columns)
         except NoHeadingsError as error:
             refusal = error
     return manifests, refusal
+
+
+def _read_working_manifests(
+    paths: list[Path], columns: ColumnNames | None
+) -> dict[str, list[Case]]:
+    """Those that can be read and name a file that exists. A README.txt does neither."""
+    manifests = {}
+    for path in paths:
+        with suppress(OculiError):
+            cases = read_manifest(path, columns=columns)
+            if any(os.access(case.name, os.F_OK) for case in cases):
+                manifests[path.name] = cases
+    return manifests
 
 
 def _read_class_folders(folder: Path) -> list[Case]:

@@ -2,15 +2,18 @@
 
 import csv
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from oculi.core.case import WHOLE_ROW, Case
 from oculi.core.errors import OculiError
-from oculi.datasets.column_parsers import PARSERS, is_ditto, is_unknown, parse_path
-from oculi.datasets.columns import FIELDS, Columns, Positions, choose_columns, distinct_headings
+from oculi.datasets.column_parsers import PARSERS, is_ditto, is_unknown
+from oculi.datasets.columns import FIELDS, Positions, choose_columns, distinct_headings
 from oculi.datasets.dates import parse_day
+from oculi.datasets.file_search import FileFinder
 from oculi.datasets.headings import FILE_FIELDS, find_columns, may_be_headings
+from oculi.datasets.renaming import ColumnNames, Renaming
 from oculi.io.sheets import Sheet, protect, read_sheets
 
 _FELLOW_EYE = {"OD": "OS", "OS": "OD"}
@@ -20,17 +23,21 @@ class NoHeadingsError(OculiError):
     """The file is a spreadsheet, but not a manifest."""
 
 
-def read_manifest(path: Path) -> list[Case]:
+def read_manifest(path: Path, *, columns: ColumnNames | None = None) -> list[Case]:
     """Read a spreadsheet of cases, whose paths are relative to its own folder.
 
     Files are not checked, and a bad cell only leaves a note in its case's `faults`.
     `load_cases` refuses both.
 
-        cases = read_manifest(Path("study/labels.xlsx"))
+        cases = read_manifest(Path("study/labels.xlsx"), columns={"image": "Foto"})
     """
-    sheet, columns = _choose_sheet(path)
-    reader = _RowReader(sheet, columns, path.parent)
-    return [case for number, cells in sheet.rows for case in reader.read(number, cells)]
+    return list(stream_manifest(path, columns=columns))
+
+
+def stream_manifest(path: Path, *, columns: ColumnNames | None = None) -> Iterator[Case]:
+    """As `read_manifest`, a case at a time. A sheet that cannot be used raises before the first."""
+    sheet, reader = _choose_sheet(path, Renaming(columns))
+    return (case for number, cells in sheet.rows() for case in reader.read(number, cells))
 
 
 def write_manifest(cases: Iterable[Case], path: Path) -> None:
@@ -69,16 +76,18 @@ def _to_cell(value: object, folder: Path) -> str:
     return text + "0" if looks_like_thousands else text
 
 
-def _choose_sheet(path: Path) -> tuple[Sheet, Columns]:
-    candidates = [
-        (sheet, choose_columns(sheet, path)) for sheet in read_sheets(path, may_be_headings)
-    ]
-    with_files = [(sheet, columns) for sheet, columns in candidates if columns.has_files]
+def _choose_sheet(path: Path, renaming: Renaming) -> tuple[Sheet, "_RowReader"]:
+    sheets = read_sheets(path, lambda cells: may_be_headings(renaming.apply(cells)))
+    if renaming.names:
+        sheets = [sheet for sheet in sheets if renaming.fits(sheet.headings)] or sheets
+    readers = [(sheet, _RowReader(sheet, path, renaming)) for sheet in sheets]
+    with_files = [(sheet, reader) for sheet, reader in readers if reader.columns.has_files]
     if not with_files:
         raise NoHeadingsError(
-            f"{path}: no 'image' or 'volume' column. Give the column of file names that heading."
+            f"{path}: no 'image' or 'volume' column. Give the column of file names that heading, "
+            "or name it with --column image=HEADING, spelt as in the sheet."
         )
-    with_rows = [(sheet, columns) for sheet, columns in with_files if sheet.rows]
+    with_rows = [(sheet, reader) for sheet, reader in with_files if any(sheet.rows())]
     if not with_rows:
         raise OculiError(f"{path}: no rows below the headings.")
     if len(with_rows) > 1:
@@ -86,26 +95,39 @@ def _choose_sheet(path: Path) -> tuple[Sheet, Columns]:
         raise OculiError(
             f"{path}: the sheets {names} all list cases. Join them in one, or hide all but one."
         )
-    return with_rows[0]
+    sheet, reader = with_rows[0]
+    renaming.check(sheet.headings, path)
+    return sheet, reader
 
 
 class _RowReader:
     """Turns each row of one sheet into its cases."""
 
-    def __init__(self, sheet: Sheet, columns: Columns, folder: Path) -> None:
-        self.columns = columns
-        self.folder = folder
-        self.width = len(sheet.headings)
-        one_eye_only = {place for own in columns.by_eye.values() for place in own.values()}
+    def __init__(self, sheet: Sheet, path: Path, renaming: Renaming) -> None:
+        headings = renaming.apply(sheet.headings)
+        ignored = renaming.ignored(sheet.headings)
+        self.columns = choose_columns(replace(sheet, headings=headings), path, ignored=ignored)
+        self.files = FileFinder(path.parent)
+        self.width = len(headings)
+        self.headings = set(sheet.headings) - {""}
+        self.faults = dict(self.columns.faults)
+        """Of every row from here on."""
+        one_eye_only = {place for own in self.columns.by_eye.values() for place in own.values()}
+        # A renamed column goes by both of its headings.
         self.kept = {
             heading: position
-            for position, heading in enumerate(distinct_headings(sheet.headings))
-            if heading and position not in one_eye_only
+            for names in (sheet.headings, headings)
+            for position, heading in enumerate(distinct_headings(names))
+            if heading and position not in ignored | one_eye_only
         }
 
     def read(self, number: int, cells: list[str]) -> Iterator[Case]:
         """A case for each eye that has a file, and at least one for the row."""
         cells = cells + [""] * (self.width - len(cells))
+        if self._begins_another_table(cells):
+            self.faults[WHOLE_ROW] = (
+                f"another table begins in row {number}. Give the whole sheet one row of headings"
+            )
         shared = self.columns.shared
         if not self.columns.by_eye:
             yield self._case(number, cells, shared)
@@ -116,6 +138,11 @@ class _RowReader:
         common = {name: shared[name] for name in shared if name not in (*FILE_FIELDS, "eye")}
         for side, own in eyes.items():
             yield self._case(number, cells, common | own, eye=side)
+
+    def _begins_another_table(self, cells: list[str]) -> bool:
+        """Whether a row has our headings, but in another order or with more."""
+        texts = [cell.lower() for cell in cells]
+        return len(self.headings.intersection(texts)) >= 2 and may_be_headings(texts)
 
     def _eye_of_plain_columns(self, cells: list[str]) -> str | None:
         """Beside `image_left` alone, `image` is the right eye, unless an `eye` column says."""
@@ -128,7 +155,7 @@ class _RowReader:
     def _case(
         self, number: int, cells: list[str], positions: Positions, *, eye: str | None = None
     ) -> Case:
-        faults = dict(self.columns.faults)
+        faults = dict(self.faults)
         if any(cells[self.width :]):
             faults[WHOLE_ROW] = (
                 "more cells than headings. "
@@ -151,9 +178,7 @@ class _RowReader:
         if name != "label" and is_unknown(cell):
             return None
         if name in FILE_FIELDS:
-            if "\0" in cell:
-                raise ValueError("is not a file name")
-            return self.folder / parse_path(cell)
+            return self.files.find(cell)
         if name == "date":
             return parse_day(cell, self.columns.date_orders)
         return PARSERS[name](cell)

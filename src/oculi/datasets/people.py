@@ -99,6 +99,6 @@ def _link_by_id_columns(cases: list[Case]) -> list[list[int]]:
                 f"The column '{column.heading}' looks like patient ids, and the split puts "
                 f'"{divided[0].columns[column.heading]}" on two sides: {describe_splits(divided)}. '
                 "Keep each patient on one side, or remove the split and let Oculi make one. "
-                "If these are not patients, add a 'patient' column or delete this one."
+                "If these are not patients, add --column ignore=HEADING."
             )
     return links

@@ -12,7 +12,7 @@ from oculi.datasets.column_parsers import is_unknown, plain_id
 from oculi.datasets.groups import connected_groups, group_positions
 from oculi.datasets.patient_ids import find_id_columns
 from oculi.datasets.people import INFERRED, given_splits, link_by_file, link_by_vessels
-from oculi.datasets.splits import assign_splits
+from oculi.datasets.splits import SHARES, assign_splits
 
 MOST_SERIAL_DIGITS = 5
 """Public sets number their patients from 1. A longer number is taken for a hospital's own id."""
@@ -31,7 +31,7 @@ class _Entry:
 
 
 def assign_pooled_splits(
-    manifests: Sequence[tuple[str, list[Case]]], *, seed: int
+    manifests: Sequence[tuple[str, list[Case]]], *, seed: int, shares: Sequence[float] = SHARES
 ) -> list[list[Case]]:
     """Split each named manifest by itself, then bring each patient that they share to one side.
 
@@ -41,7 +41,7 @@ def assign_pooled_splits(
     """
     entries = []
     for number, (_, cases) in enumerate(manifests):
-        assigned = assign_splits(cases, seed=seed)
+        assigned = assign_splits(cases, seed=seed, shares=shares)
         for case, split_case, ids in zip(cases, assigned, _ids(cases), strict=True):
             entries.append(_Entry(manifest=number, given=case, assigned=split_case, ids=ids))
     names = [name for name, _ in manifests]

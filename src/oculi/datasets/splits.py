@@ -1,11 +1,14 @@
 """Splits and folds: stratified by label, seeded, and with each patient on one side."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 
 from oculi.core.case import Case
 from oculi.core.errors import OculiError
 from oculi.datasets.people import (
     INFERRED,
+    SPLITS,
     Person,
     describe_splits,
     find_people,
@@ -14,27 +17,30 @@ from oculi.datasets.people import (
 )
 from oculi.datasets.stratification import stratify
 
-SHARES = {"train": 0.7, "val": 0.15, "test": 0.15}
+SHARES = (70, 15, 15)
+"""Of `train`, `val` and `test`."""
 
 
-def assign_splits(cases: list[Case], *, seed: int) -> list[Case]:
+def assign_splits(cases: list[Case], *, seed: int, shares: Sequence[float] = SHARES) -> list[Case]:
     """Give every case a split and a patient.
 
-    A given split is kept, but a missing `val` is carved from `train`. A picture is left with no
-    split if its vessels match those of a picture on a more closely held side.
+    `shares` are those of `train`, `val` and `test`, in any unit. A given split is kept, but a
+    missing `val` is carved from `train`. A picture is left with no split if its vessels match those
+    of a picture on a more closely held side.
 
     >>> cases = [Case(label="flat", patient=str(number)) for number in range(20)]
     >>> [case.split for case in assign_splits(cases, seed=0)].count("test")
     3
     """
+    share_of = dict(zip(SPLITS, check_shares(shares), strict=True))
     people = find_people(cases)
     cases = name_patients(cases, people)
     people = [_without_inferred_leak(cases, person) for person in people]
     sides = _given_sides(cases, people)
-    open_sides = _sides_to_fill(given_splits(cases))
+    open_sides = [side for side in _sides_to_fill(given_splits(cases)) if share_of[side]]
     free = [number for number, side in enumerate(sides) if side in (None, "train")]
     labels = [_labels(cases, people[number]) for number in free]
-    parts = stratify(labels, [SHARES[side] for side in open_sides], seed=seed)
+    parts = stratify(labels, [share_of[side] for side in open_sides], seed=seed)
     for number, part in zip(free, parts, strict=True):
         sides[number] = open_sides[part]
     return _with_splits(cases, people, sides)
@@ -64,6 +70,21 @@ def assign_folds(cases: list[Case], folds: int, *, seed: int) -> list[list[Case]
             sides[number] = "val" if part == fold else "train"
         result.append(_with_splits(cases, people, sides))
     return result
+
+
+def check_shares(shares: Sequence[float]) -> list[float]:
+    """The shares of `train`, `val` and `test` as fractions, or an OculiError. `test` may be 0.
+
+    >>> check_shares([8, 2, 0])
+    [0.8, 0.2, 0.0]
+    """
+    total = sum(shares)
+    if len(shares) != 3 or not math.isfinite(total) or min(shares[:2]) <= 0 or shares[2] < 0:
+        raise OculiError(
+            "A split needs three shares, for train, val and test, such as 80/10/10. "
+            "Only the last may be 0."
+        )
+    return [share / total for share in shares]
 
 
 def _labels(cases: list[Case], person: Person) -> list[str | None]:

@@ -7,20 +7,18 @@ from pathlib import Path
 
 from oculi.io.formats import HEADER_BYTES, format_of
 
-MANIFEST_SUFFIXES = {".csv", ".tsv", ".xlsx"}
+MANIFEST_SUFFIXES = {".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", ".ods"}
 RESULTS_MARKER = "oculi-results.db"
 """A folder with this file holds Oculi's own overlays, which must never be graded."""
 
 _SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "dicomdir", "__macosx", "@eadir", "$recycle.bin"}
 NOTE_SUFFIXES = {
-    ".txt",
     ".md",
     ".json",
     ".jsonl",
     ".xml",
     ".html",
     ".log",
-    ".xls",
     ".docx",
     ".parquet",
     *MANIFEST_SUFFIXES,
@@ -66,6 +64,12 @@ def _is_folder(entry: os.DirEntry[str]) -> bool:
         return entry.is_dir()
     except OSError:
         return False
+
+
+def is_manifest(path: Path) -> bool:
+    """Whether an input is a spreadsheet. A picture that is named like one is a picture."""
+    is_named_so = path.suffix.lower() in MANIFEST_SUFFIXES and not path.is_dir()
+    return is_named_so and (not path.is_file() or _is_note(path))
 
 
 def is_system_name(name: str) -> bool:

@@ -68,6 +68,7 @@ def to_json(audit: Audit) -> str:
         "cases": len(audit.cases),
         "labels": _label_counts(audit),
         "faults": audit.faults,
+        "id_columns": audit.id_columns,
         "duplicates": [names(group) for group in audit.duplicates],
         "same_eye": [names(group) for group in audit.same_eye],
         "conflicts": [with_values(group, "label") for group in audit.conflicts],
@@ -88,6 +89,9 @@ def to_lines(audit: Audit) -> Iterator[str]:
         yield ""
         yield f"Faults that would stop training: {len(audit.faults)}"
         yield from _first_few(audit.faults)
+    if audit.id_columns:
+        yield ""
+        yield _describe_id_columns(audit)
     yield ""
     yield "Shortcuts"
     for line in [*map(_describe_shortcut, audit.shortcuts), *_shortcut_advice(audit)]:
@@ -109,6 +113,7 @@ def write_audit(audit: Audit, folder: OutputFolder) -> Path:
         "audit.html",
         audit=audit,
         counts=_describe_counts(audit),
+        id_columns=_describe_id_columns(audit) if audit.id_columns else None,
         cues=_CUES,
         shortcut_advice=_shortcut_advice(audit),
         sections=_sections(audit),
@@ -149,13 +154,13 @@ def _sections(audit: Audit) -> list[Section]:
         groups=audit.same_eye,
     )
     ungradable = Section(
-        title="Ungradable images",
+        title="Ungradable cases",
         advice="The disc model would not grade these. Other tasks may not mind.",
         groups=[[index] for index in audit.ungradable],
         reasons=audit.ungradable,
     )
     unreadable = Section(
-        title="Unreadable images",
+        title="Unreadable files",
         advice="Replace these files, or remove them from the data.",
         groups=[[index] for index in audit.unreadable],
         reasons=audit.unreadable,
@@ -178,6 +183,14 @@ def _describe_counts(audit: Audit) -> str:
         parts.append(f"{unlabelled:,} with no label")
     noun = "case" if len(audit.cases) == 1 else "cases"
     return f"{len(audit.cases):,} {noun} ({', '.join(parts)})"
+
+
+def _describe_id_columns(audit: Audit) -> str:
+    headings = " and ".join(f"'{heading}'" for heading in audit.id_columns)
+    return (
+        f"The values under {headings} look like patient ids. If they are, add "
+        f'--column patient="{audit.id_columns[0]}" to every command, so that scores count patients.'
+    )
 
 
 def _describe_shortcut(shortcut: Shortcut) -> str:

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from oculi.cli import options
 from oculi.extras import needs_extra
 
 
@@ -29,6 +30,7 @@ def command(
             metavar="DIR", help="Also write audit.json, and audit.html with pictures, here."
         ),
     ] = None,
+    column: options.Columns = None,
 ) -> None:
     """Find what would mislead a score: repeated eyes, leaks, conflicting labels and shortcuts."""
     with needs_extra("evaluate"):
@@ -37,10 +39,13 @@ def command(
         from oculi.reports.audit import JSON_FILE, PAGE_FILE, to_json, to_lines, write_audit
         from oculi.runs.output_folder import OutputFolder
 
+    columns = options.parse_columns(column)
     files = [PAGE_FILE, JSON_FILE]
     with OutputFolder(out, "audit", names=files) if out else nullcontext() as folder:
         found = audit(
-            data, progress=lambda pictures, count: with_progress(pictures, "Reading", lambda: count)
+            data,
+            columns=columns,
+            progress=lambda items, count: with_progress(items, "Reading", lambda: count),
         )
         if folder:
             print(f"Report: {write_audit(found, folder)}", file=sys.stderr)

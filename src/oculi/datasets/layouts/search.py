@@ -57,7 +57,7 @@ def read_labels(folders: Iterable[Path], columns: tuple[str, ...]) -> dict[int, 
 
 def _rows(path: Path, columns: tuple[str, ...]) -> Iterator[tuple[int, dict[str, str]]]:
     for sheet in read_sheets(path, set(columns).issubset):
-        for line, cells in sheet.rows:
+        for line, cells in sheet.rows():
             yield (
                 line,
                 {name: cell for name, cell in zip(sheet.headings, cells, strict=True) if name},
