@@ -19,3 +19,8 @@ def page_text(pdf):
     text = poppler("pdftotext", pdf, "-", "-layout")
     assert text.count("\f") == 1
     return " ".join(text.split())
+
+
+def all_text(pdf):
+    """The words on every page of a PDF."""
+    return " ".join(poppler("pdftotext", pdf, "-", "-layout").split())

@@ -93,10 +93,8 @@ def test_upload_result_box_correction_and_pdf(open_page, server, predictor, reti
     page.get_by_label("Eye").select_option("Left")
     name, pdf = download(page, page.get_by_role("button", name="Download PDF"))
     assert name == "left_tif-referral.pdf"
-    assert (
-        "Patient 홍길동 <b>Müller</b> Eye Left Disc box Placed by the user Source left.tif"
-        in page_text(pdf)
-    )
+    for words in ("Patient 홍길동 <b>Müller</b>", "Left eye", "placed by the user", "left.tif"):
+        assert words in page_text(pdf)
     assert percent(float(row["confidence"])) in page_text(pdf)
     card.get_by_role("button", name="Referral PDF").click()
     expect(page.get_by_label("Patient")).to_have_value("")

@@ -75,7 +75,7 @@ def test_a_pair_gets_the_command_lines_record_and_a_pdf(serve, paired, folder, m
     assert "takes no disc" in client.post("/v1/predict", files=files, data=box).json()["detail"]
 
     pdf = client.post("/v1/referral", files=files).content
-    assert "Volume 0.npy Source 0.png" in page_text(pdf)
+    assert "File: 0.png Volume: 0.npy" in page_text(pdf)
     assert poppler("pdfimages", pdf, "-list").count("jpeg") == 4
 
 

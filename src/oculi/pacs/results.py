@@ -5,12 +5,13 @@ import io
 from dataclasses import replace
 from datetime import datetime
 from importlib.metadata import version
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 from pydicom import Dataset, FileMetaDataset, uid
 
-from oculi.core.record import DISCLAIMER
+from oculi.core.record import DISCLAIMER, Record
 from oculi.io.photograph import Photograph
 from oculi.pacs.source import MANUFACTURER, SourceImage
 from oculi.pacs.structured_report import PRIVATE_SCHEME, StructuredReport, as_ascii
@@ -18,7 +19,7 @@ from oculi.pacs.uids import IMPLEMENTATION_NAME, IMPLEMENTATION_UID, derive_uid,
 from oculi.pipeline.predictor import Examination, Predictor
 from oculi.reports.explanation import caveat, other_eyes
 from oculi.reports.overlay import draw_overlay
-from oculi.reports.referral import referral_pdf
+from oculi.reports.referral import Letter, image_referral
 from oculi.reports.wording import headline
 
 SOP_CLASSES = {
@@ -51,6 +52,7 @@ class Results:
         record = replace(
             examination.record,
             input=source.instance,
+            volume=_name_volume(examination.record, source),
             patient=examination.record.patient or source.identity.patient,
             eye=examination.record.eye or source.identity.eye,
             date=examination.record.date or source.identity.date,
@@ -58,7 +60,7 @@ class Results:
         self.key = digest(fingerprint, record.to_dict(), predictor.threshold, caution, _VERSION)
         self._source = source
         self._record = record
-        self._examination = replace(examination, record=record)
+        self._examination = replace(examination, record=record, identity=source.identity)
         self._predictor = predictor
         self._policy = predictor.spec.policy
         self._caution = caution
@@ -84,18 +86,14 @@ class Results:
         return {kind: _to_bytes(dataset) for kind, dataset in datasets.items()}
 
     def _pdf(self) -> Dataset:
-        identity = self._source.identity
-        details = {
-            "Patient": (identity.name or "").replace("=", " / "),
-            "Patient ID": self._record.patient or self._source.text("PatientID"),
-            "Born": identity.born or "",
-            "Eye": self._eye_words.capitalize(),
-            "Study date": self._record.date or "",
-            "Accession number": self._source.text("AccessionNumber"),
-            "Verification": UNVERIFIED,
-            "Caution": self._caution,
-        }
-        document = referral_pdf(self._examination, self._predictor, details=details)
+        letter = Letter(
+            notes=self._caution,
+            details={
+                "Accession number": self._source.text("AccessionNumber"),
+                "Verification": UNVERIFIED,
+            },
+        )
+        document = image_referral(self._examination, self._predictor, letter)
         return self._object(
             "pdf",
             "report",
@@ -203,6 +201,13 @@ class Results:
             ReferencedSOPClassUID=self._source.sop_class,
             ReferencedSOPInstanceUID=self._source.instance,
         )
+
+
+def _name_volume(record: Record, source: SourceImage) -> str | None:
+    """By its UID if it is the source itself, and otherwise without its folder."""
+    if record.volume is None:
+        return None
+    return source.instance if record.volume == record.input else PurePath(record.volume).name
 
 
 def _item(**tags: Any) -> Dataset:

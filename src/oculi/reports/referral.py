@@ -1,202 +1,310 @@
-"""One result as a one-page PDF, to go with a referral or into a PACS."""
+"""The referral: a PDF that says who, what was found and what to do, for a visit or one image.
 
-import io
-import threading
+This module decides the words and draws the pictures. `templates/referral.typ` lays them out.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import zip_longest
+from typing import Any
 
-from reportlab import rl_config
-from reportlab.graphics.shapes import Drawing, Rect
-from reportlab.lib.colors import HexColor
-from reportlab.lib.pagesizes import A4
-from reportlab.pdfgen.canvas import Canvas
-from reportlab.platypus import Flowable, Frame, Image, KeepInFrame, Spacer, Table
+import cv2
 
 from oculi.core.arrays import Pixels
+from oculi.core.errors import OculiError
+from oculi.core.identity import SIDES, Identity, settle
+from oculi.core.parallel import batched
 from oculi.core.record import DISCLAIMER, Record
+from oculi.core.triage import Triage
+from oculi.core.visit import Visit, triage_of_eye
+from oculi.io.photograph import Source, read_photograph
+from oculi.models.policy import Policy
 from oculi.pipeline.predictor import Examination, Predictor
-from oculi.reports import explanation, wording
-from oculi.reports.overlay import draw_crop, draw_heat, draw_photograph, draw_scans, encode_jpeg
-from oculi.reports.typesetting import INK, MISSING, REGULAR, Typesetter
+from oculi.reports import explanation
+from oculi.reports.overlay import draw_crop, draw_heat, draw_photograph, draw_scans, shown_scan
+from oculi.reports.typesetting import lines, picture, printable, typeset
+from oculi.reports.wording import EYE_WORDS, TONES, headline, percent
 
-MARGIN, GAP = 48, 10
-WIDTH, HEIGHT = A4[0] - 2 * MARGIN, A4[1] - 2 * MARGIN
-SOFT, LINE = "#55616f", "#d9dee5"
-FLUSH = [("LEFTPADDING", (0, 0), (-1, -1), 0), ("RIGHTPADDING", (0, 0), (-1, -1), 0)]
-LOST_LETTERS = f"{MISSING} stands for a letter that cannot be printed here: check the patient's identity at the source."
+MOST_LETTERS = 20_000
+"""In any one field, which is about five pages."""
+PICTURE_SIDE = 1000
+CROP_SIDE = 360
+SYMPTOMS_OVERRIDE = "Any symptoms override this answer."
+ONE_IMAGE = "This report is of one image. It says nothing of an eye that the image does not show."
 
-rl_config.useA85 = 0  # it makes pictures a quarter larger, and is slow
-
-# ReportLab reads each font through one cursor that every document shares.
-_LOCK = threading.Lock()
+Data = dict[str, Any]
+"""A part of the template's input."""
 
 
-def referral_pdf(
-    examination: Examination, predictor: Predictor, *, details: dict[str, str] | None = None
+@dataclass(frozen=True, kw_only=True)
+class AttachedScan:
+    """An OCT B-scan that the referrer chose to show. It is marked as not graded."""
+
+    pixels: Pixels
+    """uint8: grey, of (depth, width), or RGB."""
+    caption: str
+    """Such as the volume's name and the B-scan's number."""
+    eye: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Letter:
+    """What the referrer adds to a referral. Text is printed whole, with its line breaks.
+
+    >>> Letter(referrer="Dr Okafor", history="Headache for ≥ 3 weeks").notes
+    ''
+    """
+
+    referrer: str = ""
+    history: str = ""
+    notes: str = ""
+    details: Mapping[str, str] = field(default_factory=dict)
+    """Further lines for the head of the page, by their labels."""
+    scans: Sequence[AttachedScan] = ()
+
+    def __post_init__(self) -> None:
+        texts = {"Referrer": self.referrer, "History": self.history, "Notes": self.notes}
+        for label, text in [*texts.items(), *self.details.items()]:
+            if len(text) > MOST_LETTERS:
+                raise OculiError(f"{label} has more than {MOST_LETTERS:,} characters: shorten it.")
+
+
+_BLANK = Letter()
+
+
+def visit_referral(
+    examinations: Sequence[Examination], predictor: Predictor, letter: Letter = _BLANK
 ) -> bytes:
-    """One A4 page, for any status. `details` are labelled lines, such as the patient. Safe to call from threads."""
-    record = examination.record
-    with _LOCK:
-        text = Typesetter()
-        lines = [
-            *((label, value) for label, value in (details or {}).items() if value),
-            ("Source", record.input),
-        ]
-        sections = [
-            _heading(text),
-            _details(text, lines),
-            _finding(text, record, predictor),
-            _probabilities(text, record, predictor),
-            _pictures(text, examination, predictor),
-            _scans(text, examination),
-            [
-                text(
-                    f"{predictor.spec.summary} {explanation.model_note(predictor)}",
-                    size=8.5,
-                    colour=SOFT,
-                )
-            ],
-        ]
-        if text.lost_letters:
-            sections[1].append(text(LOST_LETTERS, size=8.5, bold=True))
-        file = io.BytesIO()
-        canvas = Canvas(file, pagesize=A4, initialFontName=REGULAR, lang="en")
-        canvas.setTitle("Oculi report")
-        canvas.setAuthor("Oculi")
-        canvas.setSubject(predictor.model_id)
-        story = [part for section in sections if section for part in (*section, Spacer(0, 14))]
-        frame = Frame(MARGIN, MARGIN, WIDTH, HEIGHT, 0, 0, 0, 0)
-        frame.addFromList(
-            [KeepInFrame(WIDTH, HEIGHT, story, mode="shrink", fakeWidth=False)], canvas
-        )
-        canvas.save()
-    return file.getvalue()
+    """One PDF for a patient's pictures of one day, with the answer for both eyes together.
 
+    The pictures need no patient id. If they state different patients or dates, this raises
+    ConflictError.
 
-def _table(rows: list[list[Flowable]], widths: list[float], *style: tuple[object, ...]) -> Table:
-    return Table(
-        rows, widths, style=[("FONTNAME", (0, 0), (-1, -1), REGULAR), *FLUSH, *style], hAlign="LEFT"
-    )
-
-
-def _heading(text: Typesetter) -> list[Flowable]:
-    made = datetime.now().astimezone().strftime("Made %Y-%m-%d %H:%M %z")
-    rows = [
-        [text("Oculi report", size=18, bold=True), text(made, size=9, colour=SOFT, right=True)],
-        [
-            text(f"{DISCLAIMER} A clinician must confirm this result.", size=9, colour=SOFT),
-            text(""),
-        ],
-    ]
-    rule = ("LINEBELOW", (0, -1), (-1, -1), 1, INK)
-    return [
-        _table(
-            rows,
-            [WIDTH - 150, 150],
-            rule,
-            ("SPAN", (0, 1), (1, 1)),
-            ("BOTTOMPADDING", (0, 1), (1, 1), 8),
-        )
-    ]
-
-
-def _details(text: Typesetter, lines: list[tuple[str, str]]) -> list[Flowable]:
-    rows = [[text(label, colour=SOFT), text(value)] for label, value in lines]
-    return [
-        _table(
-            rows,
-            [110, WIDTH - 110],
-            ("VALIGN", (0, 0), (-1, -1), "TOP"),
-            ("TOPPADDING", (0, 0), (-1, -1), 0),
-        )
-    ]
-
-
-def _finding(text: Typesetter, record: Record, predictor: Predictor) -> list[Flowable]:
+    >>> import oculi
+    >>> from oculi.example import PHOTOGRAPH
+    >>> predictor = oculi.load()
+    >>> visit_referral([predictor.examine(PHOTOGRAPH)], predictor, Letter(notes="6/6"))[:5]
+    b'%PDF-'
+    """
     policy = predictor.spec.policy
-    tone = wording.TONES[record.triage]
-    colour = tone.ink
-    background = tone.tint
-    content = [
-        text(tone.word.upper(), size=8.5, colour=colour, bold=True),
-        text(wording.headline(record, policy), size=17, colour=colour, bold=True),
-        text(record.advice, bold=True),
-        *(text(reason) for reason in explanation.reasons(record)),
-        text(explanation.other_eyes(record, policy) or ""),
-        text(explanation.caveat(record, policy) or ""),
+    identity = _patient_of(examinations)
+    ranked = sorted(examinations, key=lambda examination: policy.urgency(examination.record))
+    cards: dict[str | None, list[Data]] = {eye: [] for eye in (*SIDES, None)}
+    for examination in ranked:
+        cards[examination.record.eye].append(_card(examination, predictor))
+    pairs = zip_longest(cards["OD"], cards["OS"])  # the right eye on the left, as one faces it
+    rows: list[Sequence[Data | None]] = [*pairs, *batched(cards[None], 2)]
+    if len(ranked) == 1:
+        rows = [cards[ranked[0].record.eye]]
+
+    # That the pictures are one patient's is the caller's word, even if they have no id.
+    records = [replace(one.record, patient="one patient", date=None) for one in ranked]
+    answer = _visit_answer(Visit(tuple(records)), policy)
+    return _typeset("Referral", identity, answer, rows, predictor, letter)
+
+
+def image_referral(
+    examination: Examination, predictor: Predictor, letter: Letter = _BLANK
+) -> bytes:
+    """A PDF with the answer for one image, whatever its status.
+
+    >>> import oculi
+    >>> predictor = oculi.load()
+    >>> image_referral(predictor.examine(b"not a picture"), predictor)[:5]
+    b'%PDF-'
+    """
+    record = examination.record
+    identity = _patient_of([examination])
+    findings = [_eye_finding(record.eye, [record], predictor.spec.policy)]
+    answer = _answer(record.triage, findings, record.advice, remarks=[ONE_IMAGE])
+    rows = [[_card(examination, predictor)]]
+    return _typeset("Oculi report", identity, answer, rows, predictor, letter)
+
+
+def with_print_pixels(examination: Examination, source: Source) -> Examination:
+    """Decode a large photograph again, since paper needs more pixels than a model does.
+
+    examination = with_print_pixels(predictor.examine("left.jpg"), "left.jpg")
+    """
+    small = examination.photograph
+    if small is None or small.scale == 1:
+        return examination
+    large = read_photograph(source, short_side=PICTURE_SIDE, frame=small.frame)
+    return replace(examination, photograph=large)
+
+
+def _patient_of(examinations: Sequence[Examination]) -> Identity:
+    sources = {
+        f"picture {number} ({one.record.input})": replace(
+            one.identity, patient=one.record.patient, date=one.record.date, eye=None
+        )
+        for number, one in enumerate(examinations, start=1)
+    }
+    return settle(sources)
+
+
+def _typeset(
+    title: str,
+    identity: Identity,
+    answer: Data,
+    rows: Sequence[Sequence[Data | None]],
+    predictor: Predictor,
+    letter: Letter,
+) -> bytes:
+    name = identity.name or ""
+    if not name.isascii():  # its spellings in several scripts get a line each
+        name = name.replace("=", "\n")
+    patient_id = identity.patient or identity.reference or ""
+    details = [
+        ("Patient", name or ("" if patient_id else "Not stated")),
+        ("Patient ID", patient_id),
+        ("Born", identity.born or ""),
+        ("Date", identity.date or ""),
+        ("Referrer", letter.referrer),
+        *letter.details.items(),
     ]
-    style = [(f"{side}PADDING", (0, 0), (0, 0), 11) for side in ("LEFT", "RIGHT", "TOP", "BOTTOM")]
-    edge = ("LINEBEFORE", (0, 0), (0, 0), 3, colour, "butt")
-    return [_table([[content]], [WIDTH], *style, edge, ("BACKGROUND", (0, 0), (0, 0), background))]
+    sections = [("History", letter.history), ("Notes", letter.notes)]
+    data = {
+        "title": title,
+        "made": datetime.now().astimezone().strftime("Made %Y-%m-%d %H:%M %z"),
+        "disclaimer": f"{DISCLAIMER} A clinician must confirm this result.",
+        "page_head": [printable(part[:60]) for part in (name, patient_id) if part],
+        "details": _labelled(details),
+        "answer": answer,
+        "sections": _labelled(sections),
+        "rows": rows,
+        "attached_scans": [_attached_scan(scan) for scan in letter.scans],
+        "model_id": printable(predictor.model_id),
+        "limits": printable(_limits(predictor)),
+    }
+    return typeset("referral.typ", data)
 
 
-def _probabilities(text: Typesetter, record: Record, predictor: Predictor) -> list[Flowable]:
-    rows = []
-    for label, chance in (record.probabilities or {}).items():
-        chosen, length = label == record.label, WIDTH - 190
-        bar = Drawing(length, 7, initialFontName=REGULAR)
-        bar.add(Rect(0, 0, length, 7, fillColor=HexColor(LINE), strokeColor=None))
-        bar.add(
-            Rect(
-                0,
-                0,
-                length * chance,
-                7,
-                fillColor=HexColor(INK if chosen else SOFT),
-                strokeColor=None,
-            )
-        )
-        figure = text(wording.percent(chance), bold=chosen, right=True)
-        rows.append([text(predictor.spec.policy.label_words(label), bold=chosen), bar, figure])
-    return (
-        [_table(rows, [140, WIDTH - 190, 50], ("VALIGN", (0, 0), (-1, -1), "MIDDLE"))]
-        if rows
-        else []
-    )
-
-
-def _pictures(text: Typesetter, examination: Examination, predictor: Predictor) -> list[Flowable]:
-    """The photograph, with the crop over its heat map beside it."""
-    photograph, disc = examination.photograph, examination.record.disc
-    if photograph is None:
-        return []
-    side = 100 if examination.scans else 150
-    whole = draw_photograph(
-        photograph, disc, width=900, height=900, others=examination.record.other_discs
-    )
-    caption = explanation.picture_caption(examination, predictor)
-    left = _figure(text, whole, caption, WIDTH - 150 - GAP, 2 * side + 20)
-    right: list[Flowable] = []
-    if examination.region and examination.heat is not None:
-        crop = draw_crop(photograph, examination.region, 420)
-        right += _figure(text, crop, "What the model saw", side, side)
-        right += _figure(
-            text,
-            draw_heat(crop, examination.heat),
-            explanation.heat_caption(examination),
-            side,
-            side,
-        )
+def _labelled(texts: list[tuple[str, str]]) -> list[Data]:
     return [
-        _table([[left, right]], [left[0].drawWidth + GAP, 150], ("VALIGN", (0, 0), (-1, -1), "TOP"))
+        {"label": printable(label), "lines": lines(text)} for label, text in texts if text.strip()
     ]
 
 
-def _scans(text: Typesetter, examination: Examination) -> list[Flowable]:
-    if examination.scans is None:
+def _visit_answer(visit: Visit, policy: Policy) -> Data:
+    eyes = [*SIDES, None] if visit.records_of(None) else list(SIDES)
+    findings = [_eye_finding(eye, visit.records_of(eye), policy) for eye in eyes]
+    advice = policy.advise(visit.triage)
+    if visit.triage == Triage.RETAKE:  # its advice speaks of "this eye"
+        unseen = [eye for eye in eyes if triage_of_eye(visit.records_of(eye)) == Triage.RETAKE]
+        advice = f"{', '.join(EYE_WORDS[eye] for eye in unseen).capitalize()}. {advice}"
+    return _answer(visit.triage, findings, advice, remarks=[])
+
+
+def _eye_finding(eye: str | None, records: list[Record], policy: Policy) -> str:
+    """The words of the picture that decides an eye's triage."""
+    if not records:
+        return f"{EYE_WORDS[eye]}: No picture"
+    triage = triage_of_eye(records) if eye else min(records, key=policy.urgency).triage
+    deciding = min((record for record in records if record.triage == triage), key=policy.urgency)
+    if deciding.other_discs:
+        eyes = len(deciding.other_discs) + 1
+        return f"The most urgent of {eyes} eyes in one file: {headline(deciding, policy)}"
+    return f"{EYE_WORDS[eye]}: {headline(deciding, policy)}"
+
+
+def _answer(triage: Triage, findings: list[str], advice: str, *, remarks: list[str]) -> Data:
+    if triage == Triage.ROUTINE and "symptom" not in advice.casefold():  # a site reworded it
+        advice = f"{advice} {SYMPTOMS_OVERRIDE}"
+    return {
+        "tone": vars(TONES[triage]),
+        "findings": [printable(finding) for finding in findings],
+        "advice": lines(advice),
+        "remarks": remarks,
+    }
+
+
+def _card(examination: Examination, predictor: Predictor) -> Data:
+    """One input's answer, pictures and files."""
+    record = examination.record
+    policy = predictor.spec.policy
+    remarks = [
+        *explanation.reasons(record),
+        explanation.other_eyes(record, policy),
+        "The disc's box was placed by the user." if record.disc_source == "user" else None,
+        explanation.caveat(record, policy),
+    ]
+    bars = [
+        {
+            "label": printable(policy.label_words(label)),
+            "chance": chance,
+            "percent": percent(chance),
+            "is_chosen": label == record.label,
+        }
+        for label, chance in (record.probabilities or {}).items()
+    ]
+    files = [("File", record.input)]
+    if record.volume not in (None, record.input):
+        files.append(("Volume", str(record.volume)))
+    return {
+        "eye": EYE_WORDS[record.eye],
+        "tone": vars(TONES[record.triage]),
+        "verdict": printable(explanation.verdict(record, policy)),
+        "remarks": [printable(remark) for remark in remarks if remark],
+        "bars": bars,
+        "files": [printable(f"{label}: {name}") for label, name in files],
+        "photograph": _photograph(examination, predictor),
+        "crops": _crops(examination),
+        "scans": _graded_scans(examination),
+    }
+
+
+def _photograph(examination: Examination, predictor: Predictor) -> Data | None:
+    photograph = examination.photograph
+    if photograph is None:
+        return None
+    record = examination.record
+    side = min(max(photograph.pixels.shape), PICTURE_SIDE)
+    drawn = draw_photograph(
+        photograph, record.disc, width=side, height=side, others=record.other_discs
+    )
+    return _figure(drawn, explanation.picture_caption(examination, predictor))
+
+
+def _crops(examination: Examination) -> list[Data]:
+    if examination.photograph is None or examination.region is None or examination.heat is None:
         return []
-    return _figure(
-        text, draw_scans(examination.scans, 900), "The volume, as the model saw it", WIDTH, 150
-    )
+    crop = draw_crop(examination.photograph, examination.region, CROP_SIDE)
+    return [
+        _figure(crop, "What the model saw"),
+        _figure(draw_heat(crop, examination.heat), explanation.heat_caption(examination)),
+    ]
 
 
-def _figure(
-    text: Typesetter, pixels: Pixels, caption: str, width: float, height: float
-) -> list[Flowable]:
-    scale = min(width / pixels.shape[1], height / pixels.shape[0])
-    picture = Image(
-        io.BytesIO(encode_jpeg(pixels)),
-        pixels.shape[1] * scale,
-        pixels.shape[0] * scale,
-        hAlign="LEFT",
-    )
-    return [picture, Spacer(0, 3), text(caption, size=8.5, colour=SOFT), Spacer(0, 5.5)]
+def _graded_scans(examination: Examination) -> Data | None:
+    scans = examination.scans
+    if scans is None:
+        return None
+    number = scans.numbers[shown_scan(scans)]
+    return _figure(draw_scans(scans, 900), f"B-scan {number} of the volume, as the model saw it")
+
+
+def _attached_scan(scan: AttachedScan) -> Data:
+    is_grey = scan.pixels.ndim == 2
+    pixels = cv2.cvtColor(scan.pixels, cv2.COLOR_GRAY2RGB) if is_grey else scan.pixels
+    return _figure(pixels, scan.caption) | {"eye": EYE_WORDS[scan.eye]}
+
+
+def _figure(pixels: Pixels, caption: str) -> Data:
+    return picture(pixels) | {"caption": printable(caption)}
+
+
+def _limits(predictor: Predictor) -> str:
+    spec = predictor.spec
+    classes = ", ".join(map(spec.policy.label_words, spec.classes))
+    cases = sum(credit.cases for credit in spec.data)
+    sentences = [
+        explanation.model_note(predictor),
+        spec.summary,
+        f"Its only answers are: {classes}.",
+        f"It learnt from {cases:,} cases." if cases else "",
+        "It can miss disease and raise false alarms, more so on cameras and patients unlike those "
+        "that it learnt from. Its percentages are not this patient's risk.",
+    ]
+    return " ".join(filter(None, sentences))

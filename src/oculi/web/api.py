@@ -1,6 +1,5 @@
 """The routes that other programs call."""
 
-from dataclasses import replace
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request
@@ -9,9 +8,8 @@ from pydantic import BaseModel
 
 from oculi.core.errors import OculiError
 from oculi.core.record import Record
-from oculi.io.photograph import read_photograph
 from oculi.pipeline.predictor import Predictor
-from oculi.reports.referral import referral_pdf
+from oculi.reports.referral import Letter, image_referral, with_print_pixels
 from oculi.web.forms import PredictForm, ReferralForm
 from oculi.web.intake import Intake
 
@@ -92,8 +90,6 @@ def _referral(form: ReferralForm, predictor: Predictor) -> bytes:
     examination = predictor.examine(request)
     if request.refusal or examination.is_disputed:
         raise OculiError(f"No referral was made. {examination.record.reason}.")
-    small = examination.photograph
-    if form.image and small and small.scale > 1:  # a printed page needs more pixels than the model
-        large = read_photograph(form.image.content, short_side=1000, frame=small.frame)
-        examination = replace(examination, photograph=large)
-    return referral_pdf(examination, predictor, details=form.details(examination.identity))
+    if form.image:
+        examination = with_print_pixels(examination, form.image.content)
+    return image_referral(examination, predictor, Letter(notes=form.notes))

@@ -15,7 +15,6 @@ from pydantic import (
 
 from oculi.core.disc import Disc
 from oculi.core.errors import OculiError
-from oculi.core.identity import SIDES, Identity
 from oculi.pipeline.predictor import Predictor
 from oculi.pipeline.request import Request
 
@@ -121,19 +120,6 @@ class ReferralForm(CaseForm):
 
     def person(self) -> dict[str, str]:
         return {"patient_name": self.patient, "reference": self.patient_id}
-
-    def details(self, identity: Identity) -> dict[str, str]:
-        """The lines of the PDF. What a file states is printed in place of what was typed."""
-        return {
-            "Patient": (identity.name or "").replace("=", " / "),
-            "Patient ID": identity.patient or identity.reference or "",
-            "Born": identity.born or "",
-            "Eye": SIDES.get(identity.eye or "", "").capitalize(),
-            "Date": identity.date or "",
-            "Notes": self.notes,
-            "Disc box": "Placed by the user" if self.disc else "",
-            "Volume": self.volume.name if self.volume and self.image else "",
-        }
 
 
 class FolderForm(Form):
