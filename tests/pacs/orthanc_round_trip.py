@@ -1,5 +1,7 @@
 """Orthanc sends the images in FOLDER/sent to a node; what it then holds is written to FOLDER/held.
 
+Given a folder of certificates too, both directions use TLS.
+
 Orthanc 1.10 listens on every interface, with no setting against it. So this runs in a network
 namespace of its own, whose only interface is loopback.
 """
@@ -12,10 +14,17 @@ from pathlib import Path
 import httpx
 from rig import NodeProcess, queued_files, wait_for
 
-HTTP_PORT, DICOM_PORT = 8042, 4242
+HTTP_PORT = 8042
+DICOM_PORT = 4242
 
 
-def start_orthanc(program, folder, node_port):
+def start_orthanc(program, folder, node_port, certificates):
+    node = {
+        "AET": "OCULI",
+        "Host": "127.0.0.1",
+        "Port": node_port,
+        "UseDicomTls": bool(certificates),
+    }
     settings = {
         "DicomAet": "ARCHIVE",
         "DicomCheckCalledAet": True,
@@ -27,8 +36,16 @@ def start_orthanc(program, folder, node_port):
         "IndexDirectory": str(folder / "orthanc"),
         "DicomAssociationCloseDelay": 1,
         "DicomScuTimeout": 120,
-        "DicomModalities": {"oculi": ["OCULI", "127.0.0.1", node_port]},
+        "DicomModalities": {"oculi": node},
     }
+    if certificates:
+        settings |= {
+            "DicomTlsEnabled": True,
+            "DicomTlsCertificate": f"{certificates}/pacs.crt",
+            "DicomTlsPrivateKey": f"{certificates}/pacs.key",
+            "DicomTlsTrustedCertificates": f"{certificates}/ca.crt",
+            "DicomTlsRemoteCertificateRequired": True,
+        }
     (folder / "orthanc.json").write_text(json.dumps(settings))
     return subprocess.Popen([program, folder / "orthanc.json"])
 
@@ -79,14 +96,16 @@ def round_trip(folder, node):
     (folder / "summary.json").write_text(json.dumps(summary))
 
 
-def main(program, ip, folder):
+def main(program, ip, folder, certificates=None):
     live = json.loads(subprocess.check_output([ip, "-json", "link", "show", "up"]))
     assert not any(live), "not in a network namespace of its own"
     subprocess.run([ip, "link", "set", "lo", "up"], check=True)
-    with NodeProcess(
-        folder, f"ARCHIVE@127.0.0.1:{DICOM_PORT}", "--allow", "ARCHIVE@127.0.0.1"
-    ) as node:
-        orthanc = start_orthanc(program, folder, node.port)
+    options = ["--allow", "ARCHIVE@127.0.0.1"]
+    if certificates:
+        for option, name in {"cert": "node.crt", "key": "node.key", "ca": "ca.crt"}.items():
+            options += [f"--tls-{option}", f"{certificates}/{name}"]
+    with NodeProcess(folder, f"ARCHIVE@127.0.0.1:{DICOM_PORT}", *options) as node:
+        orthanc = start_orthanc(program, folder, node.port, certificates)
         try:
             round_trip(folder, node)
         finally:
@@ -95,4 +114,4 @@ def main(program, ip, folder):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+    main(sys.argv[1], sys.argv[2], Path(sys.argv[3]), *sys.argv[4:])

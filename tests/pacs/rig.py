@@ -46,8 +46,11 @@ def source_uid(result):
 class Pacs:
     """Keeps every delivery, repeats included. While down, it holds its port against others."""
 
-    def __init__(self, *, classes=ONE_SET, syntax=uid.ExplicitVRLittleEndian):
-        self.deliveries, self.port, self._server = [], 0, None
+    def __init__(self, *, classes=ONE_SET, syntax=uid.ExplicitVRLittleEndian, tls=None):
+        self.deliveries = []
+        self.port = 0
+        self._server = None
+        self._tls = tls
         self.reply = lambda event: 0
         self._entity = AE("ARCHIVE")
         self._entity.maximum_pdu_size = 0
@@ -63,7 +66,7 @@ class Pacs:
         self._holder.close()
         handlers = [(evt.EVT_C_STORE, self._store)]
         self._server = self._entity.start_server(
-            ("127.0.0.1", self.port), block=False, evt_handlers=handlers
+            ("127.0.0.1", self.port), block=False, ssl_context=self._tls, evt_handlers=handlers
         )
         return self
 
@@ -99,13 +102,17 @@ class Pacs:
 
 
 @contextmanager
-def call(port, contexts, *, title="CAMERA"):
+def call(port, contexts, *, title="CAMERA", tls=None):
     camera = AE(title)
     camera.acse_timeout = camera.dimse_timeout = camera.network_timeout = 120
     for sop_class, syntaxes in contexts:
         camera.add_requested_context(sop_class, syntaxes)
     association = camera.associate(
-        "127.0.0.1", port, ae_title="OCULI", bind_address=("127.0.0.1", 0)
+        "127.0.0.1",
+        port,
+        ae_title="OCULI",
+        bind_address=("127.0.0.1", 0),
+        tls_args=tls and (tls, "127.0.0.1"),
     )
     try:
         yield association
@@ -113,10 +120,10 @@ def call(port, contexts, *, title="CAMERA"):
         association.release()
 
 
-def send(port, *images):
+def send(port, *images, tls=None):
     """The node's status for each image, or None where it gave none."""
     with call(
-        port, {(image.SOPClassUID, image.file_meta.TransferSyntaxUID) for image in images}
+        port, {(image.SOPClassUID, image.file_meta.TransferSyntaxUID) for image in images}, tls=tls
     ) as association:
         return [
             association.send_c_store(image).get("Status") if association.is_established else None

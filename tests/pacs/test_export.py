@@ -7,6 +7,7 @@ import numpy as np
 import pydicom
 import pytest
 from dicom_files import make_dicom, patient_photograph, to_bytes
+from eyes import drawn_eye
 from hypothesis import given
 from hypothesis import strategies as st
 from pacs.programs import dciodvfy_errors, pdf_text
@@ -215,3 +216,36 @@ def test_our_uids_are_valid_uuids_and_are_told_from_others(text, other):
     assert is_ours(ours)
     assert not is_ours(f"2.25.{other.int}")
     assert not is_ours(text)
+
+
+@pytest.mark.parametrize("stated", ["YES", "NO", None])
+def test_the_overlay_claims_no_more_about_burned_in_text_than_its_source(export, stated):
+    _, results = export(patient_photograph(BLACK, BurnedInAnnotation=stated))
+    assert results[OVERLAY].get("BurnedInAnnotation") == stated
+    assert results[PDF].BurnedInAnnotation == "YES"
+
+
+def test_every_result_names_oculi_as_contributing_equipment(export, predictor):
+    _, results = export(patient_photograph(BLACK))
+    for kind in (PDF, OVERLAY, SR):
+        [equipment] = results[kind].ContributingEquipmentSequence
+        assert (equipment.Manufacturer, equipment.ManufacturerModelName) == (
+            "Oculi",
+            predictor.model_id,
+        )
+        [purpose] = equipment.PurposeOfReferenceCodeSequence
+        assert purpose.CodeValue == codes.DCM.ProcessingEquipment.value
+
+
+@pytest.mark.parametrize("as_frames", [False, True])
+def test_each_of_two_eyes_gets_a_valid_group_on_its_own_frame(export, retina, as_frames):
+    eyes = [retina[:, ::-1], drawn_eye("edema", size=705)]
+    _, results = export(patient_photograph(np.stack(eyes) if as_frames else np.hstack(eyes)))
+    frames = [
+        element.value
+        for element in results[SR].iterall()
+        if element.keyword == "ReferencedFrameNumber"
+    ]
+    assert frames == ([2, 1] if as_frames else [])
+    assert "2 eyes" in results[OVERLAY].ImageComments
+    assert [dciodvfy_errors(result.filename) for result in results.values()] == [[], [], []]

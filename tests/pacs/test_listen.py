@@ -65,6 +65,7 @@ def test_kills_and_an_outage_leave_one_set_of_results_for_each_image():
     [
         (["--host", "0.0.0.0"], "", "--allow"),
         (["--skip", "pdf", "--skip", "sr", "--skip", "overlay"], "", "nothing would be sent"),
+        (["--tls-cert", "node.crt"], "", "both --tls-cert and --tls-ca"),
         ([], without("pynetdicom"), "'pacs' extra"),
     ],
 )

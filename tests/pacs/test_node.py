@@ -1,6 +1,5 @@
 import copy
 import io
-import logging
 import shutil
 from contextlib import closing
 from pathlib import Path
@@ -22,30 +21,9 @@ from oculi.pacs import queue, receiver
 from oculi.pacs.analysis import REUSED_UID
 from oculi.pacs.export import result_files
 from oculi.pacs.network import application_entity
-from oculi.pacs.node import running_node
 from oculi.pacs.peers import Caller, Destination
 
 BLACK = np.zeros((64, 64, 3), np.uint8)
-
-
-@pytest.fixture
-def pacs():
-    with closing(Pacs().come_up()) as pacs:
-        yield pacs
-
-
-@pytest.fixture
-def node(predictor, tmp_path, caplog):
-    caplog.set_level(logging.INFO, "oculi.pacs")
-    return lambda pacs, **options: running_node(
-        predictor,
-        tmp_path,
-        Destination.parse(pacs.address),
-        title="OCULI",
-        host="127.0.0.1",
-        port=0,
-        **options,
-    )
 
 
 @pytest.fixture
@@ -129,13 +107,10 @@ def test_another_picture_patient_or_eye_under_a_reused_uid_gets_its_own_result(
     first = patient_photograph(retina)
     other_picture = changed(first, PixelData=bytes(len(first.PixelData)))
     with node(pacs) as port:
-        process(
-            port,
-            first,
-            other_picture,
-            changed(first, PatientID="OTHER"),
-            changed(first, ImageLaterality="R"),
-        )
+        process(port, first)
+        process(port, other_picture)
+        process(port, changed(first, PatientID="OTHER"))
+        process(port, changed(first, ImageLaterality="R"))
     overlays = [result for result in pacs.results() if result.SOPClassUID == OVERLAY]
     assert [
         (o.PatientID, o.ImageLaterality, "Cannot be graded" in o.ImageComments) for o in overlays
@@ -174,7 +149,8 @@ def test_unreadable_images_are_answered_and_a_mended_one_is_read_afresh(node, pa
         np.stack([BLACK] * 4), SOPClassUID=uid.OphthalmicTomographyImageStorage
     )
     with node(pacs) as port:
-        process(port, damaged, damaged, volume, sound)
+        for image in (damaged, damaged, volume, sound):
+            process(port, image)
     headlines = [
         result.ImageComments.splitlines()[0]
         for result in pacs.results()
@@ -317,3 +293,15 @@ def test_a_queue_of_the_first_release_opens_whole_and_is_then_bound(node, pacs, 
     assert [path.read_bytes() for path in tmp_path.glob("failed/*")] == [b"rotten"]
     with closing(Pacs()) as other, pytest.raises(OculiError, match="belongs"), node(other):
         pass
+
+
+def test_an_image_whose_tags_name_both_sides_is_filed_with_no_grade_and_no_eye(
+    node, pacs, process, retina
+):
+    with node(pacs) as port:
+        process(port, patient_photograph(retina, ImageLaterality="L", Laterality="R"))
+    results = {result.SOPClassUID: result for result in pacs.results()}
+    assert results[SR].SeriesDescription == "Oculi findings, eye not stated (unverified): retake"
+    assert "the left eye, but" in results[OVERLAY].ImageComments
+    assert "Müller, Zoë" in pdf_text(results[PDF])
+    assert "%" not in pdf_text(results[PDF]).partition("The model and its limits")[0]

@@ -25,8 +25,8 @@ def images(retina):
     return [left, right, other]
 
 
-@pytest.fixture(scope="module")
-def folder(images, tmp_path_factory):
+@pytest.fixture(scope="module", params=["plain", "tls"])
+def folder(request, images, certificates, tmp_path_factory):
     orthanc, ip = find_program("Orthanc", "orthanc"), find_program("ip", "iproute2")
     confined = [
         find_program("unshare", "util-linux"),
@@ -50,6 +50,7 @@ def folder(images, tmp_path_factory):
         orthanc,
         ip,
         folder,
+        *([certificates] if request.param == "tls" else []),
     ]
     result = subprocess.run(command, capture_output=True, text=True, timeout=900)
     assert result.returncode == 0, result.stderr

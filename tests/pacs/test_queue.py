@@ -1,4 +1,6 @@
 import sqlite3
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 
 import numpy as np
@@ -9,7 +11,7 @@ from pacs.rig import queued_files
 
 from oculi.core.errors import OculiError
 from oculi.pacs import queue as queue_module
-from oculi.pacs.analysis import analyse_next
+from oculi.pacs.analysis import REUSED_UID, Analyser
 from oculi.pacs.peers import Destination
 from oculi.pacs.queue import Queue, QueuedImage
 
@@ -25,7 +27,7 @@ def image(patient):
 
 
 def drain(queue, predictor, delivered):
-    while analyse_next(queue, predictor):
+    while Analyser(queue, predictor).analyse_next():
         pass
     for result in queue.due_results(100):
         delivered.add(queue.result_path(result.image, result.kind).read_bytes())
@@ -80,6 +82,7 @@ def test_an_image_that_kills_the_node_goes_last_and_then_is_answered_as_unreadab
     def fatal(path):
         examined.append(pydicom.dcmread(path).PatientID)
         if examined[-1] == "FATAL":
+            queue.release = lambda image: None  # a killed node tidies nothing up
             raise Crash
         return examine(path)
 
@@ -88,7 +91,7 @@ def test_an_image_that_kills_the_node_goes_last_and_then_is_answered_as_unreadab
         name, _ = queue.add_image(image("FATAL")), queue.add_image(image("SOUND"))
     for _ in range(4):
         with closing(Queue(tmp_path, ARCHIVE)) as queue, suppress(Crash):
-            while analyse_next(queue, predictor):
+            while Analyser(queue, predictor).analyse_next():
                 pass
     assert examined == ["FATAL", "SOUND", "FATAL", "FATAL"]
     assert "stopped 3 times" in pydicom.dcmread(queue.result_path(name, "overlay")).ImageComments
@@ -111,7 +114,7 @@ def test_a_full_disk_is_not_held_against_the_image(tmp_path, predictor, monkeypa
     with closing(Queue(tmp_path, ARCHIVE)) as queue:
         name = queue.add_image(image("A"))
         with pytest.raises(OSError, match="disk"):
-            analyse_next(queue, predictor)
+            Analyser(queue, predictor).analyse_next()
         assert queue.take_image() == QueuedImage(name, crashes=0)
 
 
@@ -154,3 +157,39 @@ def test_a_queue_moves_only_from_the_address_that_it_has(tmp_path, other):
     with pytest.raises(OculiError) as refusal:  # an option left behind permits no second move
         Queue(tmp_path, Destination.parse("THIRD@127.0.0.1:104"), moved_from=ARCHIVE)
     assert Destination.parse(str(refusal.value).split("'")[-2]) == other
+
+
+def test_images_that_shared_a_crash_are_then_taken_last_and_alone(tmp_path):
+    with closing(Queue(tmp_path, ARCHIVE)) as queue:
+        names = [queue.add_image(b""), queue.add_image(b"")]
+        assert [queue.take_image().name, queue.take_image().name] == names
+        assert queue.take_image() is None
+    with closing(Queue(tmp_path, ARCHIVE)) as queue:
+        for expected in (queue.add_image(b""), *names):
+            taken = queue.take_image()
+            assert (taken.name, queue.take_image()) == (expected, None)
+            if taken.crashes:
+                newcomer = queue.add_image(b"")
+                assert queue.take_image() is None
+                queue.discard(newcomer)
+            queue.discard(taken.name)
+            queue.release(taken)
+
+
+def test_threads_that_meet_on_one_uid_make_one_result_for_each_patient(
+    tmp_path, predictor, monkeypatch
+):
+    examine = predictor.examine
+    together = threading.Barrier(4, timeout=120)
+    monkeypatch.setattr(predictor, "examine", lambda path: (examine(path), together.wait())[0])
+    dataset = patient_photograph(np.zeros((64, 64, 3), np.uint8))
+    with closing(Queue(tmp_path, ARCHIVE)) as queue, ThreadPoolExecutor(4) as pool:
+        for patient in "ABAB":
+            dataset.PatientID = patient
+            queue.add_image(to_bytes(dataset))
+        analyser = Analyser(queue, predictor)
+        assert list(pool.map(lambda _: analyser.analyse_next(), range(4))) == [True] * 4
+        assert queue.counts() == (0, 6, 0)
+    overlays = list(map(pydicom.dcmread, tmp_path.glob("results/*-overlay.dcm")))
+    assert sorted(overlay.PatientID for overlay in overlays) == ["A", "B"]
+    assert sorted(REUSED_UID in overlay.ImageComments for overlay in overlays) == [False, True]

@@ -8,10 +8,11 @@ import hashlib
 from collections.abc import Iterator
 from pathlib import Path
 
-import pydicom
 from pydicom.encaps import get_frame
 from pydicom.uid import JPEGBaseline8Bit
 
+from oculi.io.dicom import read_dataset, read_tags
+from oculi.io.files import open_file
 from oculi.io.photograph import read_photograph
 from oculi.pacs.source import SourceImage
 from oculi.pacs.uids import digest
@@ -48,14 +49,15 @@ def _pixel_hashes(path: Path, source: SourceImage, examination: Examination) -> 
         yield _hash_stored_pixels(path)
         return
     if source.header.file_meta.TransferSyntaxUID == JPEGBaseline8Bit:
-        jpeg = get_frame(pydicom.dcmread(path).PixelData, 0, number_of_frames=1)
+        with open_file(path) as file:
+            jpeg = get_frame(read_dataset(file).PixelData, 0, number_of_frames=1)
         yield hashlib.sha256(jpeg).hexdigest()
     pixels = photograph.pixels if photograph.scale == 1 else read_photograph(path).pixels
     yield pixels.shape, hashlib.sha256(pixels.tobytes()).hexdigest()
 
 
 def _hash_stored_pixels(path: Path) -> str:
-    with path.open("rb") as file:
-        pydicom.dcmread(file, stop_before_pixels=True)
+    with open_file(path) as file:
+        read_tags(file)
         file.seek(PIXEL_DATA_HEAD, 1)
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -9,6 +9,18 @@ from oculi.pacs.uids import IMPLEMENTATION_NAME, IMPLEMENTATION_UID
 
 # `_config` is pynetdicom's documented settings module. By default it logs every message's UIDs.
 _config.LOG_HANDLER_LEVEL = "none"
+# Devices pad their titles with NUL, and not with the spaces that the standard asks for.
+_validate_title = _config.VALIDATORS["AE"]
+_config.VALIDATORS["AE"] = lambda title: _validate_title(without_padding(title))
+
+
+def without_padding(title: str) -> str:
+    r"""An AE title up to its first NUL, and without spaces around it.
+
+    >>> without_padding("CAMERA \0\0")
+    'CAMERA'
+    """
+    return title.partition("\0")[0].strip()
 
 
 def application_entity(title: str) -> AE:

@@ -1,17 +1,19 @@
 """The DICOM node: it receives, analyses and sends in threads that meet only in the queue."""
 
+import ssl
 import threading
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from functools import partial
 from pathlib import Path
 
-from oculi.pacs.analysis import analyse_next
+from oculi.core.parallel import MOST_THREADS, usable_cores
+from oculi.pacs.analysis import Analyser
 from oculi.pacs.logs import describe, log
 from oculi.pacs.peers import Caller, Destination, address_to_bind
 from oculi.pacs.queue import Queue
 from oculi.pacs.receiver import Receiver
 from oculi.pacs.sender import Sender
+from oculi.pacs.tls import ClientContext
 from oculi.pipeline.predictor import Predictor
 
 
@@ -27,6 +29,8 @@ def running_node(
     callers: Sequence[Caller] = (),
     skipped: Collection[str] = (),
     moved_from: Destination | None = None,
+    receiving_tls: ssl.SSLContext | None = None,
+    sending_tls: ClientContext | None = None,
 ) -> Iterator[int]:
     """Run a node on the queue in `folder`, and give its port.
 
@@ -44,12 +48,13 @@ def running_node(
             "The queue holds %d images to analyse, %d results to deliver and %d failed images",
             *queue.counts(),
         )
-        sender = Sender(queue, title=title, skipped=skipped, stopping=stopping)
-        receiver = Receiver(queue, title=title, address=address, port=port, callers=callers)
-        jobs = [
-            (partial(analyse_next, queue, predictor), queue.has_images),
-            (sender.deliver_due, queue.has_results),
-        ]
+        sender = Sender(queue, title=title, tls=sending_tls, skipped=skipped, stopping=stopping)
+        receiver = Receiver(
+            queue, title=title, address=address, port=port, callers=callers, tls=receiving_tls
+        )
+        analyser = Analyser(queue, predictor)
+        jobs = [(analyser.analyse_next, queue.has_images)] * min(usable_cores(), MOST_THREADS)
+        jobs.append((sender.deliver_due, queue.has_results))
         for step, has_work in jobs:
             worker = threading.Thread(target=_repeat, args=(step, has_work, stopping), daemon=True)
             worker.start()

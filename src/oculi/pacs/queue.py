@@ -78,6 +78,7 @@ class Queue:
         self.has_images = threading.Event()
         self.has_results = threading.Event()
         self._lock = threading.Lock()
+        self._in_hand: set[QueuedImage] = set()
 
         path = folder / "queue.db"
         folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -116,22 +117,32 @@ class Queue:
         return image
 
     def take_image(self) -> QueuedImage | None:
-        """The oldest waiting image. Those that the node has crashed on come last."""
-        query = "SELECT image, attempts FROM waiting ORDER BY attempts, rowid LIMIT 1"
+        """The oldest waiting image that no thread has in hand. Call `release` when done with it.
+
+        A crash counts against every image in hand. So an image that has been in one comes last and
+        is taken alone, and a second crash is its own.
+        """
+        query = "SELECT image, attempts FROM waiting ORDER BY attempts, rowid LIMIT ?"
         with self._transaction() as database:
-            row = database.execute(query).fetchone()
-            if row is None:
+            taken = {image.name for image in self._in_hand}
+            rows = database.execute(query, [len(taken) + 1]).fetchall()
+            image = next((QueuedImage(*row) for row in rows if row[0] not in taken), None)
+            if image is None or (taken and any(one.crashes for one in (image, *self._in_hand))):
                 return None
-            image = QueuedImage(*row)
             database.execute(
                 "UPDATE waiting SET attempts = attempts + 1 WHERE image = ?", [image.name]
             )
+            database.commit()
+            self._in_hand.add(image)
         return image
 
-    def put_back(self, image: str) -> None:
-        """Undo `take_image`, after a failure that is not the image's fault."""
+    def release(self, image: QueuedImage) -> None:
+        """If the image is still waiting, the attempt that just ended is not counted as a crash."""
         with self._transaction() as database:
-            database.execute("UPDATE waiting SET attempts = attempts - 1 WHERE image = ?", [image])
+            self._in_hand.remove(image)
+            database.execute(
+                "UPDATE waiting SET attempts = ? WHERE image = ?", [image.crashes, image.name]
+            )
 
     def answered_fingerprints(self, instance: str) -> set[str]:
         """Those of the images that were answered under this hash of a SOP Instance UID."""

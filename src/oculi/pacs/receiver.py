@@ -1,7 +1,7 @@
 """The storage SCP: admit a caller, put its images in the queue, and only then acknowledge them."""
 
-import io
 import sqlite3
+import ssl
 from collections.abc import Sequence
 
 from pydicom import Dataset, uid
@@ -15,9 +15,11 @@ from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 from oculi.core.errors import OculiError, UnreadableError
 from oculi.extras import install_hint
 from oculi.pacs.logs import describe, log
-from oculi.pacs.network import TUNE_SOCKET, application_entity
+from oculi.pacs.network import TUNE_SOCKET, application_entity, without_padding
 from oculi.pacs.peers import Caller
 from oculi.pacs.queue import Queue
+from oculi.pacs.refusals import REFUSAL_LOGGERS
+from oculi.pacs.server import Server
 from oculi.pacs.source import read_source
 from oculi.pacs.uids import IMPLEMENTATION_UID
 
@@ -58,7 +60,14 @@ class Receiver:
     """Listens from the moment it is made. With no `callers`, it admits all who can reach it."""
 
     def __init__(
-        self, queue: Queue, *, title: str, address: str, port: int, callers: Sequence[Caller]
+        self,
+        queue: Queue,
+        *,
+        title: str,
+        address: str,
+        port: int,
+        callers: Sequence[Caller],
+        tls: ssl.SSLContext | None,
     ) -> None:
         self._queue = queue
         self._callers = callers
@@ -73,29 +82,35 @@ class Receiver:
         self._entity = application_entity(title)
         self._entity.maximum_associations = MAX_ASSOCIATIONS
         self._entity.add_supported_context(Verification)
-        handlers = [
+        handlers: list[evt.EventHandlerType] = [
             TUNE_SOCKET,
             (evt.EVT_REQUESTED, self._negotiate),
+            *REFUSAL_LOGGERS,
             (evt.EVT_PDU_RECV, self._check_size),
             (evt.EVT_C_STORE, self._store),
         ]
         try:
-            server = self._entity.start_server((address, port), block=False, evt_handlers=handlers)  # type: ignore[arg-type]
+            server = self._entity.make_server(
+                (address, port), ssl_context=tls, evt_handlers=handlers, server_class=Server
+            )
         except OSError as error:
             raise OculiError(
                 f"Cannot listen on {address}, port {port}: {error.strerror}."
             ) from None
-        assert server is not None
+        assert isinstance(server, Server)
+        server.start()
+        self._server = server
         self.port: int = server.server_address[1]
 
     def close(self) -> None:
+        self._server.shutdown()
         self._entity.shutdown()
 
     def _negotiate(self, event: Event) -> None:
         """pynetdicom carries on if this raises, so the storage classes are offered only last."""
         association = event.assoc
         peer = association.requestor
-        title = peer.primitive.calling_ae_title  # type: ignore[union-attr]
+        title = without_padding(peer.primitive.calling_ae_title)  # type: ignore[union-attr]
         if refusal := self._refuse_caller(title, peer):
             log.warning("Rejected %a at %s: %s", title, peer.address, refusal)
             association.acse.send_reject(*CALLER_NOT_RECOGNISED)
@@ -140,7 +155,7 @@ class Receiver:
         content = event.encoded_dataset()
         address = event.assoc.requestor.address
         try:
-            if read_source(io.BytesIO(content)).is_own_output:
+            if read_source(content).is_own_output:
                 log.info("Passed over one of Oculi's own overlays from %s", address)
             else:
                 log.info("%s: received from %s", self._queue.add_image(content), address)

@@ -121,7 +121,6 @@ class Results:
             ImageType=["DERIVED", "SECONDARY"],
             BodyPartExamined="EYE",
             PatientOrientation=None,
-            BurnedInAnnotation="NO",
             SourceImageSequence=[self._reference()],
             ImageComments=as_ascii("\r\n".join(self._comments)),
         )
@@ -129,6 +128,10 @@ class Results:
             dataset.ImageLaterality = self._laterality
         else:
             dataset.Laterality = None
+        # The overlay shows the photograph, with any name burned into it, and any loss it has had.
+        for keyword in ("BurnedInAnnotation", "LossyImageCompression"):
+            if self._source.text(keyword) in ("YES", "NO", "00", "01"):
+                setattr(dataset, keyword, self._source.text(keyword))
         shown = replace(self._examination, photograph=self._examination.photograph or _BLACK)
         pixels = draw_overlay(shown, self._policy)
         dataset.set_pixel_data(pixels, "RGB", 8, generate_instance_uid=False)
@@ -173,6 +176,20 @@ class Results:
         date = self._now.strftime("%Y%m%d")
         time = self._now.strftime("%H%M%S")
         description = f"Oculi {title}, {self._eye_words} (unverified): {self._record.triage}"
+        equipment = {
+            "Manufacturer": MANUFACTURER,
+            "ManufacturerModelName": as_ascii(self._predictor.model_id)[-64:],
+            "SoftwareVersions": _VERSION,
+        }
+        purpose = _item(
+            CodeValue="109102", CodingSchemeDesignator="DCM", CodeMeaning="Processing Equipment"
+        )
+        contribution = _item(
+            PurposeOfReferenceCodeSequence=[purpose],
+            ContributionDateTime=date + time,
+            ContributionDescription=DISCLAIMER,
+            **equipment,
+        )
         dataset = _item(
             SOPClassUID=SOP_CLASSES[kind],
             SOPInstanceUID=derive_uid(self.key, kind, "instance"),
@@ -184,9 +201,8 @@ class Results:
             SeriesTime=time,
             ContentDate=date,
             ContentTime=time,
-            Manufacturer=MANUFACTURER,
-            ManufacturerModelName=as_ascii(self._predictor.model_id)[-64:],
-            SoftwareVersions=_VERSION,
+            ContributingEquipmentSequence=[contribution],
+            **equipment,
             **tags,
         )
         dataset.update(copy.deepcopy(self._source.filing))

@@ -11,6 +11,7 @@ from oculi.pacs.logs import describe, log
 from oculi.pacs.network import TUNE_SOCKET, application_entity
 from oculi.pacs.queue import Queue, QueuedResult
 from oculi.pacs.results import SOP_CLASSES
+from oculi.pacs.tls import ClientContext
 
 RESULTS_PER_ASSOCIATION = 90
 LONGEST_WAIT_FOR_PACS = 30
@@ -24,9 +25,16 @@ class Sender:
     """Sends a queue's results, all but the `skipped` kinds, to the PACS that it belongs to."""
 
     def __init__(
-        self, queue: Queue, *, title: str, skipped: Collection[str], stopping: threading.Event
+        self,
+        queue: Queue,
+        *,
+        title: str,
+        tls: ClientContext | None,
+        skipped: Collection[str],
+        stopping: threading.Event,
     ) -> None:
         self._queue = queue
+        self._tls = tls
         self._skipped = skipped
         self._stopping = stopping
         self._failed_calls = 0
@@ -57,9 +65,15 @@ class Sender:
 
     def _call(self) -> Association | None:
         pacs = self._queue.destination
+        if self._tls:
+            self._tls.failure = None
         try:
             association = self._entity.associate(
-                pacs.host, pacs.port, ae_title=pacs.title, evt_handlers=[TUNE_SOCKET]
+                pacs.host,
+                pacs.port,
+                ae_title=pacs.title,
+                tls_args=(self._tls, pacs.host) if self._tls else None,
+                evt_handlers=[TUNE_SOCKET],
             )
         except (OSError, UnicodeError) as error:
             self._count_failed_call(f"cannot be found ({describe(error)})")
@@ -77,7 +91,12 @@ class Sender:
             return f"rejects the call: does it know the title {self._entity.ae_title}?"
         if association.rejected_contexts:
             return "takes none of the kinds of result"
-        return "does not answer"
+        if self._tls is None:
+            return "does not answer"
+        if self._tls.failure:
+            return f"fails TLS: {self._tls.failure}"
+        # In TLS 1.3, a client learns only after the handshake that it is not trusted.
+        return "does not answer, or does not trust the node's certificate"
 
     def _count_failed_call(self, trouble: str) -> None:
         if self._failed_calls % FAILED_CALLS_PER_WARNING == 0:

@@ -1,10 +1,7 @@
 """The image that results are made for: the tags that they are filed by."""
 
 from dataclasses import dataclass
-from pathlib import Path
-from typing import BinaryIO
 
-import pydicom
 from pydicom import DataElement, Dataset
 from pydicom.datadict import dictionary_VR
 from pydicom.uid import SecondaryCaptureImageStorage
@@ -12,7 +9,8 @@ from pydicom.valuerep import CUSTOMIZABLE_CHARSET_VR
 
 from oculi.core.errors import UnreadableError
 from oculi.core.identity import ConflictError, Identity
-from oculi.io.dicom import number_of_frames, read_identity
+from oculi.io.dicom import number_of_frames, read_identity, read_tags
+from oculi.io.files import File, open_file
 from oculi.pacs.uids import is_ours
 
 MANUFACTURER = "Oculi"
@@ -81,10 +79,11 @@ class SourceImage:
         return "B" if self.text("ImageLaterality") == "B" else ""
 
 
-def read_source(file: Path | BinaryIO) -> SourceImage:
+def read_source(file: File) -> SourceImage:
     """Read the tags and no pixels, or raise UnreadableError."""
     try:
-        header = pydicom.dcmread(file, stop_before_pixels=True)
+        with open_file(file) as opened:
+            header = read_tags(opened)
         filing = _copy_filing(header)  # first, while the values are still the sender's bytes
         for keyword in _REQUIRED_UIDS:
             if not isinstance(header.get(keyword), str) or not header.get(keyword):

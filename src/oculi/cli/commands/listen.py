@@ -20,6 +20,11 @@ class Kind(StrEnum):
     sr = "sr"
 
 
+class Direction(StrEnum):
+    receive = "receive"
+    send = "send"
+
+
 def command(
     pacs: Annotated[
         str, typer.Option(metavar="TITLE@HOST:PORT", help="The PACS that results are sent to.")
@@ -52,6 +57,23 @@ def command(
             help="A caller that may send, such as CAMERA@10.0.0.7. Repeatable.",
         ),
     ] = None,
+    tls_cert: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Receive and send by TLS, with this PEM certificate."),
+    ] = None,
+    tls_key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Its private key, if in a file of its own.")
+    ] = None,
+    tls_ca: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="Who must have signed the callers' and PACS's certificates."
+        ),
+    ] = None,
+    plain: Annotated[
+        Direction | None,
+        typer.Option(help="With --tls-cert, a direction that goes without TLS."),
+    ] = None,
     skip: Annotated[
         list[Kind] | None,
         typer.Option(help="A kind of result that the PACS does not take. Repeatable."),
@@ -62,6 +84,7 @@ def command(
 ) -> None:
     """Run a DICOM node: receive photographs, and send their results to a PACS."""
     from oculi.pacs.peers import Caller, Destination, address_to_bind, check_title
+    from oculi.pacs.tls import client_context, server_context
 
     destination = Destination.parse(pacs)
     old_destination = Destination.parse(moved_from) if moved_from else None
@@ -71,6 +94,15 @@ def command(
     skipped = set(skip or ())
     if skipped == set(Kind):
         raise OculiError("With every kind of result skipped, nothing would be sent.")
+    receiving_tls = None
+    sending_tls = None
+    if tls_cert and tls_ca:
+        if plain != Direction.receive:
+            receiving_tls = server_context(tls_cert, tls_key, tls_ca)
+        if plain != Direction.send:
+            sending_tls = client_context(tls_cert, tls_key, tls_ca)
+    elif tls_cert or tls_key or tls_ca or plain:
+        raise OculiError("TLS needs both --tls-cert and --tls-ca.")
     with needs_extra("pacs"):
         from oculi.pacs.node import running_node
     from oculi.core.record import DISCLAIMER
@@ -91,6 +123,8 @@ def command(
         callers=callers,
         skipped=skipped,
         moved_from=old_destination,
+        receiving_tls=receiving_tls,
+        sending_tls=sending_tls,
     )
     with suppress(KeyboardInterrupt), node:
         while True:
