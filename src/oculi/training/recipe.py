@@ -5,9 +5,10 @@ import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveFloat, ValidationError
+from pydantic import BeforeValidator, Field, PositiveFloat, ValidationError
 
 from oculi.core.errors import OculiError
+from oculi.datasets.splits import SHARES
 from oculi.models.folder import DEFAULT_LOCATOR
 from oculi.models.policy import Policy
 from oculi.models.preprocessing import Preprocessing
@@ -23,6 +24,13 @@ AFTER_TRAINING = {"name", "summary", "threshold", "odds", "policy", "quality"}
 Share = Annotated[float, Field(ge=0, le=0.5)]
 
 
+def _list_shares(shares: object) -> object:
+    """They may also be text, such as "80/10/10"."""
+    if isinstance(shares, str):
+        return shares.replace("%", "").replace(",", "/").replace(":", "/").split("/")
+    return shares
+
+
 class DataSource(Strict):
     """A manifest under the data folder, and which of its rows to use."""
 
@@ -31,6 +39,8 @@ class DataSource(Strict):
     name: str = ""
     label: str | None = None
     """Given to rows that have none."""
+    columns: dict[str, str | list[str]] = {}
+    """This manifest's own headings. Default: the recipe's `columns`."""
     exclude: dict[str, list[str]] = {}
     """Drop rows with these values, by column."""
     weight: float = Field(default=1, gt=0)
@@ -85,6 +95,10 @@ class Recipe(Strict):
     teachers: list[str] = []
     """Models whose mean answer is learnt in place of the labels."""
 
+    columns: dict[str, str | list[str]] = {}
+    """The manifest's own heading for each of Oculi's columns, such as `{image = "Foto"}`."""
+    split: Annotated[list[float], BeforeValidator(_list_shares)] = list(SHARES)
+    """The shares of train, val and test, where the data gives no split."""
     data: list[DataSource] = []
     classes: list[str] | None = None
     """Their order. Default: alphabetical."""

@@ -41,6 +41,7 @@ def command(
         Path | None,
         typer.Option(metavar="DIR", help="Also write results.csv, overlays and report.html here."),
     ] = None,
+    column: options.Columns = None,
     threshold: options.Threshold = None,
     dicom: Annotated[
         bool, typer.Option("--dicom", help="For DICOM inputs, also write results in DIR/dicom.")
@@ -68,12 +69,13 @@ def command(
     if ray and dicom:
         raise OculiError("--dicom runs on one machine: leave out --ray.")
     paths = inputs or []
+    columns = options.parse_columns(column)
     predictor = load(model, locator=locator, threshold=threshold)
-    cases = cases_to_predict(paths, volume, predictor)
+    cases = cases_to_predict(paths, volume, predictor, columns=columns)
     statuses: set[str] = set()
 
     def count() -> int:
-        return sum(1 for _ in cases_to_predict(paths, volume, predictor))
+        return sum(1 for _ in cases_to_predict(paths, volume, predictor, columns=columns))
 
     def show(records: Iterable["Record"]) -> None:
         # A bar would run into lines of data on the same terminal.

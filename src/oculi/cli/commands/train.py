@@ -3,6 +3,7 @@ from typing import Annotated
 
 import typer
 
+from oculi.cli.options import Columns, parse_columns
 from oculi.extras import needs_extra
 
 
@@ -51,6 +52,13 @@ def command(
             metavar="CLASS", help="A class to be seen today. Repeat it, the most urgent first."
         ),
     ] = None,
+    column: Columns = None,
+    split: Annotated[
+        str | None,
+        typer.Option(
+            metavar="TRAIN/VAL/TEST", help="Shares, where DATA gives no split. Default: 70/15/15."
+        ),
+    ] = None,
     whole_image: Annotated[
         bool, typer.Option("--whole-image", help="Classify whole pictures, not discs.")
     ] = False,
@@ -79,6 +87,8 @@ def command(
         "preprocessing": {"view": "whole" if whole_image else None, "size": size},
         "schedule": {"epochs": epochs},
         "policy": {"harmless": harmless or None, "urgent": urgent or None},
+        "columns": parse_columns(column),
+        "split": split,
         "devices": devices,
         "seed": seed,
     }

@@ -26,7 +26,11 @@ def collect_rows(data: Path, recipe: Recipe) -> list[Row]:
     manifests = []
     for source in sources:
         need_labels = not recipe.is_locator and source.label is None
-        cases = load_cases(data / source.manifest if recipe.data else data, need_labels=need_labels)
+        cases = load_cases(
+            data / source.manifest if recipe.data else data,
+            need_labels=need_labels,
+            columns=source.columns or recipe.columns,
+        )
         if missing := [column for column in source.exclude if column not in cases[0].columns]:
             raise OculiError(f"{source.manifest} has no column '{missing[0]}' to exclude rows by.")
         kept = [
@@ -37,7 +41,7 @@ def collect_rows(data: Path, recipe: Recipe) -> list[Row]:
         manifests.append((source.manifest, kept))
     rows = []
     for source, cases in zip(
-        sources, assign_pooled_splits(manifests, seed=recipe.seed), strict=True
+        sources, assign_pooled_splits(manifests, seed=recipe.seed, shares=recipe.split), strict=True
     ):
         rows += [Row(case, source) for case in cases]
     if recipe.is_locator and all(row.case.cx is None for row in rows):
