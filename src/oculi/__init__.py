@@ -9,14 +9,16 @@ if TYPE_CHECKING:
     from oculi.core.disc import Disc
     from oculi.core.record import Record
     from oculi.core.triage import Triage
+    from oculi.pipeline.patients import PatientAnswer
     from oculi.pipeline.predictor import Predictor, load
 
-__all__ = ["Disc", "OculiError", "Predictor", "Record", "Triage", "load"]
+__all__ = ["Disc", "OculiError", "PatientAnswer", "Predictor", "Record", "Triage", "load"]
 
 _MODULES = {
     "Disc": "core.disc",
     "Record": "core.record",
     "Triage": "core.triage",
+    "PatientAnswer": "pipeline.patients",
     "Predictor": "pipeline.predictor",
     "load": "pipeline.predictor",
 }

@@ -22,6 +22,7 @@ from oculi.pipeline.classifier import Classifier
 from oculi.pipeline.decide import Decider
 from oculi.pipeline.explanation import ScanEvidence, image_heat, scan_evidence
 from oculi.pipeline.locator import Locator
+from oculi.pipeline.patients import PatientAnswer, by_patient
 from oculi.pipeline.prepare import Preparer, failed
 from oculi.pipeline.request import Request
 from oculi.pipeline.views import Prepared
@@ -116,6 +117,17 @@ class Predictor:
         ['ok', 'error']
         """
         return map_in_order(lambda item: self.examine(item, explain=False).record, inputs)
+
+    def by_patient(self, records: Iterable[Record]) -> list[PatientAnswer]:
+        """One answer for each patient and date among this model's records, the most urgent first.
+
+        >>> from oculi.example import PHOTOGRAPH
+        >>> predictor = load()
+        >>> [answer] = predictor.by_patient([predictor.predict(PHOTOGRAPH, patient="7", eye="OS")])
+        >>> print(answer.triage, answer.advice.split(". ")[0])
+        retake There is no photograph of the right eye (OD)
+        """
+        return by_patient(records, self.spec.policy)
 
     def examine(self, item: Input, *, explain: bool = True) -> Examination:
         """Answer for one input, and keep its pixels. `explain` adds the heat maps.
