@@ -8,6 +8,8 @@ from PIL import Image
 
 import oculi
 from oculi.example import PHOTOGRAPH
+from oculi.pipeline.gradability import confirm_given_disc
+from oculi.pipeline.locator import SURE_LOGIT, Sighting
 
 DISC = np.array([112, 320])  # in the `retina` fixture, read off the picture by eye
 
@@ -179,8 +181,15 @@ def test_a_given_box_is_used_but_cleared_only_on_a_disc(predictor, retina):
     box = oculi.Disc(114, 318, 86, 90)
     record = predictor.predict(retina, disc=box)
     assert (record.status, record.disc) == ("ok", box)
-    assert predictor.predict(retina, disc=oculi.Disc(350, 350, 86, 90)).status != "ok"
-    assert predictor.predict(retina, disc=oculi.Disc(9000, 350, 86, 90)).status == "ungradable"
+    for cx in (190, 350, 560, 9000):
+        record = predictor.predict(retina, disc=oculi.Disc(cx, 330, 86, 90))
+        assert (record.status, record.label, record.disc_source) == ("ungradable", None, "user")
+
+
+def test_a_box_on_a_disc_that_the_locator_cannot_make_out_is_doubted_and_not_refused():
+    box = oculi.Disc(100, 100, 80, 80)
+    unsure = Sighting(box.moved(dx=300), logit=-4)
+    assert confirm_given_disc(box, unsure, likeliest=unsure).logit < SURE_LOGIT
 
 
 def test_many_at_once_equal_one_at_a_time(predictor, retina):

@@ -18,6 +18,8 @@ from oculi.pipeline.quality import Quality
 SMALLEST_DISC = 0.055
 """As a share of one photograph's width. Only an ultra-widefield camera shows it smaller."""
 PALETTE_COLOURS = 256
+BARE_RETINA_LOGIT = -2.0
+"""A close look at retina with no disc scores below this, and at a blurred, swollen disc above."""
 
 
 def check_picture(field: Pixels, *, needs_colour: bool) -> None:
@@ -60,12 +62,16 @@ def check_given_disc(field: Pixels, disc: Disc) -> None:
         raise UngradableError("The box does not fit inside the photograph: draw it around the disc")
 
 
-def confirm_given_disc(box: Disc, seen: Sighting) -> Sighting:
+def confirm_given_disc(box: Disc, seen: Sighting, *, likeliest: Sighting) -> Sighting:
     """The user's box, as sure as the locator is that a disc fills it.
 
-    A box on what the locator cannot make out is graded with a doubt, since that may be a badly
-    swollen disc.
+    `seen` is the best place near the box, and `likeliest` the best in the whole field. An empty box
+    is refused if the disc is plainly elsewhere. If the locator can make out no disc anywhere, the
+    box is graded with a doubt, since it may hold a badly swollen one.
     """
+    is_empty = seen.logit < BARE_RETINA_LOGIT or seen.disc.distance(box) > 0.6 * box.diameter
+    if is_empty and likeliest.logit > SURE_LOGIT:
+        raise UngradableError("The box is not on the optic disc: centre it on the disc")
     is_centred = seen.disc.distance(box) < box.diameter / 3
     is_alike = 0.6 < seen.disc.diameter / box.diameter < 1.6
     return Sighting(box, seen.logit if is_centred and is_alike else 0)

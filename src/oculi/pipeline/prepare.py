@@ -105,7 +105,7 @@ class Preparer:
         if given:
             nearest = min(seen, key=lambda one: one.disc.distance(field.to_field(given)))
             others = [sighting for sighting in seen if sighting is not nearest]
-            views.append(self._view_given(image, field, given))
+            views.append(self._view_given(image, field, given, seen[0]))
         views += [self._view_found(image, field, sighting, len(seen)) for sighting in others]
         unseen = gradability.doubt_unseen_eye(field.pixels, seen)
         return [replace(view, doubts=view.doubts + unseen) for view in views]
@@ -117,12 +117,12 @@ class Preparer:
             return View(camera_field=field, refusal=str(error))
         return self._view_disc(image, field, field.to_picture(sighting.disc), sighting)
 
-    def _view_given(self, image: Source, field: Field, given: Disc) -> View:
+    def _view_given(self, image: Source, field: Field, given: Disc, likeliest: Sighting) -> View:
         box = field.to_field(given)
         try:
             gradability.check_given_disc(field.pixels, box)
             [seen] = self.locator.look_closely([field.pixels], [box])
-            sighting = gradability.confirm_given_disc(box, seen)
+            sighting = gradability.confirm_given_disc(box, seen, likeliest=likeliest)
         except UngradableError as error:
             return View(camera_field=field, disc=given, is_disc_given=True, refusal=str(error))
         return replace(self._view_disc(image, field, given, sighting), is_disc_given=True)
