@@ -15,6 +15,37 @@ FORMAT_VERSION = 2
 GRAPH = "model.onnx"
 
 
+class Screening(Strict):
+    """The first question: is there anything but a harmless class? For discs, "is it raised?"
+
+    It carries over to other hospitals far better than the second question, "which kind?", so it
+    has its own calibration and its own limit. The defaults change nothing.
+    """
+
+    temperature: PositiveFloat = 1.0
+    """The log odds of harm are divided by this."""
+    odds: PositiveFloat = 1.0
+    """The odds of harm are then multiplied by this. More makes more alarms, and fewer misses."""
+    clear_below: float = Field(default=1.0, ge=0, le=1)
+    """A harmless label goes to review unless the chance of harm is less than this."""
+
+    def apply(self, chances: Floats, is_harmless: Floats) -> Floats:
+        """Move probability between the harmless classes and the rest, and none within either.
+
+        All three arrays are (classes,).
+
+        >>> chances = np.array([0.5, 0.4, 0.1])
+        >>> Screening(odds=3).apply(chances, np.array([True, False, False])).round(2).tolist()
+        [0.25, 0.6, 0.15]
+        """
+        sides = np.array([chances[is_harmless].sum(), chances[~is_harmless].sum()])
+        if not sides.all():
+            return chances
+        log_sides = np.log(sides) / self.temperature + np.log([1, self.odds])
+        harmless, harmful = np.exp(log_sides - np.logaddexp.reduce(log_sides)) / sides
+        return chances * np.where(is_harmless, harmless, harmful)
+
+
 class Calibration(Strict):
     """How a network's logits become probabilities."""
 
@@ -24,9 +55,10 @@ class Calibration(Strict):
     """These classes share their total chance by these weights."""
     min_familiarity: float = -1.0
     """A case that is less like the training set than this goes to review."""
+    screening: Screening = Field(default_factory=Screening)
 
     def apply(self, logits: Floats, classes: list[str]) -> Floats:
-        """Logits to probabilities, both (classes,).
+        """Logits to probabilities, both (classes,), before `screening`.
 
         >>> Calibration(temperature=2).apply(np.log([9, 1]), ["a", "b"]).round(2).tolist()
         [0.75, 0.25]
@@ -110,6 +142,27 @@ class ModelSpec(Strict):
         self.policy.check(self.classes)
         check_classes("odds", list(self.calibration.odds), self.classes)
         return self
+
+    def probabilities(self, logits: Floats) -> Floats:
+        """The calibrated chance of each class, from the network's logits. Both are (classes,).
+
+        >>> import oculi
+        >>> round(float(oculi.load().spec.probabilities(np.zeros(3)).sum()), 6)
+        1.0
+        """
+        is_harmless = np.isin(self.classes, self.policy.harmless)
+        chances = self.calibration.apply(logits, self.classes)
+        return self.calibration.screening.apply(chances, is_harmless)
+
+    def chance_of_harm(self, probabilities: dict[str, float]) -> float:
+        """Of all the classes that are not harmless, from a record's probabilities.
+
+        >>> import oculi
+        >>> oculi.load().spec.chance_of_harm({"no_swelling": 0.75, "edema": 0.25})
+        0.25
+        """
+        harmless = self.policy.harmless
+        return sum(chance for name, chance in probabilities.items() if name not in harmless)
 
     def fingerprint(self) -> str:
         """Everything here that can change a record. The model's id is made from it."""

@@ -10,6 +10,7 @@ from oculi.models.spec import ModelSpec
 from oculi.pipeline.views import Prepared, View
 
 LOW_CONFIDENCE = "Low diagnostic confidence: clinical review recommended"
+NOT_RULED_OUT = "Too near the limit to be cleared: clinical review recommended"
 UNFAMILIAR = "Unlike the pictures this model learnt from: clinical review recommended"
 
 
@@ -31,16 +32,17 @@ class Decider:
             return Finding(status="ungradable", reason=view.refusal, triage=Triage.RETAKE, **place)
 
         classes = self.spec.classes
-        chances = self.spec.calibration.apply(outputs["logits"], classes).round(6)
+        chances = self.spec.probabilities(outputs["logits"]).round(6)
+        probabilities = dict(zip(classes, chances.tolist(), strict=True))
         label = classes[chances.argmax()]
         confidence = float(chances.max())
-        reasons = self._reasons_for_review(label, confidence, view, outputs)
+        reasons = self._reasons_for_review(label, probabilities, view, outputs)
         status: Status = "review" if reasons else "ok"
         return Finding(
             status=status,
             label=label,
             confidence=confidence,
-            probabilities=dict(zip(classes, chances.tolist(), strict=True)),
+            probabilities=probabilities,
             reason=". ".join(reasons) or None,
             triage=self.spec.policy.triage(status, label),
             **place,
@@ -67,13 +69,17 @@ class Decider:
         )
 
     def _reasons_for_review(
-        self, label: str, confidence: float, view: View, outputs: Tensors
+        self, label: str, probabilities: dict[str, float], view: View, outputs: Tensors
     ) -> list[str]:
         reasons = list(view.doubts)
         if label in self.spec.policy.always_review:
             reasons.insert(0, self.spec.policy.always_review[label])
-        if not confidence >= self.threshold:  # also true if the network gave no number
+        is_harmless = label in self.spec.policy.harmless
+        clear_below = self.spec.calibration.screening.clear_below
+        if not probabilities[label] >= self.threshold:  # also true if the network gave no number
             reasons.append(LOW_CONFIDENCE)
+        elif is_harmless and self.spec.chance_of_harm(probabilities) >= clear_below:
+            reasons.append(NOT_RULED_OUT)
         elif outputs["familiarity"] < self.spec.calibration.min_familiarity:
             reasons.append(UNFAMILIAR)
         return reasons

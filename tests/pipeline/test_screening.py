@@ -1,0 +1,56 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from oculi.models.folder import open_model
+from oculi.models.spec import Calibration, QualityLimits, Screening
+from oculi.pipeline.decide import Decider
+from oculi.pipeline.views import View
+
+IS_FLAT = np.array([True, False, False])
+
+
+def decide(chances, *, threshold=0.5, **screening):
+    changes = {
+        "calibration": Calibration(screening=Screening(**screening)),
+        "quality": QualityLimits(),
+    }
+    spec = open_model("disc-edema").spec.model_copy(update=changes)
+    outputs = {"logits": np.log(chances), "familiarity": np.float32(1)}
+    return Decider(spec, threshold, "test").finding(View(), outputs)
+
+
+@given(
+    weights=st.lists(st.floats(1e-6, 1), min_size=3, max_size=3),
+    temperature=st.floats(0.3, 3),
+    odds=st.floats(0.01, 100),
+)
+def test_screening_rescales_the_odds_of_a_raised_disc_and_not_its_kind(weights, temperature, odds):
+    before = np.array(weights) / sum(weights)
+    after = Screening(temperature=temperature, odds=odds).apply(before, IS_FLAT)
+    assert after.sum() == pytest.approx(1)
+    assert after[1] / after[2] == pytest.approx(before[1] / before[2])
+    expected = odds * (before[1:].sum() / before[0]) ** (1 / temperature)
+    assert after[1:].sum() / after[0] == pytest.approx(expected)
+
+
+def test_screening_does_nothing_for_a_model_with_no_harmless_class():
+    chances = np.array([0.7, 0.2, 0.1])
+    assert Screening(odds=9).apply(chances, np.zeros(3, bool)).tolist() == chances.tolist()
+
+
+def test_a_flat_disc_is_cleared_only_under_the_limit_and_over_the_threshold():
+    chances = [0.97, 0.02, 0.01]
+    assert decide(chances, clear_below=0.04).triage == "routine"
+    assert decide(chances, clear_below=0.02).triage == "review"
+    assert decide(chances, clear_below=0.04, threshold=0.98).triage == "review"
+
+
+def test_the_limit_for_clearing_does_not_hold_back_an_alarm():
+    assert decide([0.02, 0.97, 0.01], clear_below=0.001).status == "ok"
+
+
+def test_higher_odds_turn_a_doubt_into_an_alarm():
+    chances = [0.7, 0.25, 0.05]
+    assert [decide(chances, odds=odds).label for odds in (1, 4)] == ["no_swelling", "edema"]
