@@ -1,1 +1,1 @@
-"""Oculi's speed, beside the paper's pipeline and Ultralytics."""
+"""Oculi's speed, beside Ultralytics with a process for each core."""

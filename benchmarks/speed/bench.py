@@ -39,13 +39,18 @@ class Result:
 
 @dataclass(frozen=True)
 class Bench:
-    photographs: list[Path]
+    sets: dict[str, list[Path]]
     scratch: Path
     peers: Path
     rounds: int
     scale: float
     running: ExitStack
     """Ends servers and workers when a section does."""
+
+    @property
+    def photographs(self) -> list[Path]:
+        """The first set."""
+        return next(iter(self.sets.values()))
 
     def count(self, usual: int) -> int:
         return max(math.ceil(usual * self.scale), 2)
@@ -54,8 +59,10 @@ class Bench:
         return Path(tempfile.mkdtemp(dir=self.scratch))
 
     def copies(self, usual: int, files: Sequence[Path] = ()) -> list[Path]:
-        """Links in a new folder, each file as often as any other unless `scale` leaves fewer links than files."""
-        folder, files, count = self.folder(), files or self.photographs, self.count(usual)
+        """Links in a new folder, as many to each file, unless `scale` leaves too few for that."""
+        folder = self.folder()
+        files = files or self.photographs
+        count = self.count(usual)
         if self.scale >= 1 or count > len(files):
             count = math.ceil(count / len(files)) * len(files)
         links = [folder / f"{number}{files[number % len(files)].suffix}" for number in range(count)]

@@ -13,7 +13,7 @@ from benchmarks.speed.bench import ENVIRONMENT, Bench, Trial, Worker, rate
 from benchmarks.speed.files import as_dicom
 
 OCULI = [Path(sys.executable).with_name("oculi")]
-PEER, PEER_SPLIT, PAPER = "Ultralytics", "Ultralytics, a process a core", "The paper's pipeline"
+PEER = "Ultralytics, a process a core"
 
 
 def cores() -> int:
@@ -36,15 +36,15 @@ def through(workers: list[Worker], paths: list[Path]) -> Trial:
     return rate(len(paths), lambda: work(paths))
 
 
-def rival(bench: Bench, name: str) -> list[Worker]:
-    python, folder = bench.peers / "bin/python", bench.scratch / "peers"
+def peer(bench: Bench) -> list[Worker]:
+    python = bench.peers / "bin/python"
+    folder = bench.scratch / "peers"
     if not folder.exists():
         folder.mkdir()
         exporter = bench.worker("peers", "export", folder, python=python)
         exporter.do(None)
         exporter.process.communicate()
-    roles = {PAPER: ["paper"], PEER: ["peer"], PEER_SPLIT: ["peer-on-one-core"] * cores()}[name]
-    return [bench.worker("peers", role, folder, python=python) for role in roles]
+    return [bench.worker("peers", "predict", folder, python=python) for _ in range(cores())]
 
 
 def run(*command: object) -> str:
@@ -57,7 +57,7 @@ def run(*command: object) -> str:
 
 
 def command(bench: Bench, count: int, *arguments: object, out: bool = True) -> Trial:
-    """From the command's start to its end. The results folder is new each time, so nothing is resumed."""
+    """From the command's start to its end, into a new folder so that nothing is resumed."""
 
     def trial() -> float:
         folder = bench.folder()
@@ -76,7 +76,8 @@ def predict(bench: Bench, paths: list[Path], *options: str, out: bool = True) ->
 
 def answer_times(path: Path, *options: object) -> list[float]:
     """Seconds from the command's start to each row of its table."""
-    started, pipes = time.perf_counter(), {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    started = time.perf_counter()
     with subprocess.Popen(
         [*OCULI, "predict", path, *options], env=ENVIRONMENT, text=True, **pipes
     ) as process:
@@ -110,7 +111,7 @@ def many_clients(bench: Bench, paths: list[Path]) -> Trial:
 
 
 def dicom_node(bench: Bench, paths: list[Path]) -> Trial:
-    """From the first image sent until the PACS holds every result. The camera and the PACS share the machine."""
+    """Until the PACS holds every result. The camera and the PACS share the machine."""
     from pacs.rig import ONE_SET, NodeProcess, Pacs, call, wait_for
     from pydicom.uid import generate_uid
 

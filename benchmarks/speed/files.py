@@ -13,8 +13,9 @@ from oculi.example import PHOTOGRAPH
 sys.path.insert(0, str(ROOT / "tests"))
 from dicom_files import as_jpeg_baseline, patient_photograph, to_bytes
 
+MOST_PHOTOGRAPHS = 96
 CAMERA_SIZES = [(3504, 2336), (3888, 2592), (4288, 2848)]
-FORMATS = {"JPEG, 1,024 px wide": ".jpg", "PNG": ".png", "TIFF": ".tif", "DICOM with JPEG": ".dcm"}
+FORMATS = {"PNG": ".png", "TIFF": ".tif", "DICOM with JPEG": ".dcm"}
 
 
 def find_photographs(folder: Path | None, scratch: Path) -> list[Path]:
@@ -22,7 +23,9 @@ def find_photographs(folder: Path | None, scratch: Path) -> list[Path]:
         found = sorted(
             path.resolve() for path in folder.glob("*") if path.suffix.lower() in (".jpg", ".jpeg")
         )
-        return found or sys.exit(f"No JPEG files in {folder}.")
+        if not found:
+            sys.exit(f"No JPEG files in {folder}.")
+        return found[:: max(len(found) // MOST_PHOTOGRAPHS, 1)][:MOST_PHOTOGRAPHS]
     paths = [scratch / f"{width}.jpg" for width, _ in CAMERA_SIZES]
     for path, size in zip(paths, CAMERA_SIZES, strict=True):
         ImageOps.pad(Image.open(PHOTOGRAPH), size).save(path, quality=90)
@@ -45,15 +48,13 @@ def converted(bench: Bench, suffix: str) -> list[Path]:
         path, picture = folder / f"{number}{suffix}", Image.open(source)
         if suffix == ".dcm":
             path.write_bytes(to_bytes(as_dicom(source)))
-        elif suffix == ".jpg":
-            ImageOps.contain(picture, (1024, 1024)).save(path, quality=90)
         else:
             picture.save(path, compress_level=3)
     return sorted(folder.iterdir())
 
 
 def disc_crops(bench: Bench) -> Path:
-    """A folder for each class, of 240 px crops as public sets hold them, and a manifest. The labels mean nothing."""
+    """Class folders of 240 px crops, with a manifest. The labels mean nothing."""
     import oculi
 
     folder, predictor, rng = bench.folder(), oculi.load(), np.random.default_rng(0)

@@ -1,9 +1,9 @@
-"""The rivals, and the only file that imports Ultralytics. It runs in the peers' own environment.
+"""The peer, and the only file that imports Ultralytics. It runs in an environment of its own.
 
-    python -m benchmarks.speed.peers export|paper|peer|peer-on-one-core FOLDER
+    python -m benchmarks.speed.peers export|predict FOLDER
 
-The networks are built from their yaml files, so nothing is downloaded. Untrained, the detector finds nothing,
-and the classifier gets a crop of a disc's size from the middle.
+The networks are built from their yaml files, so nothing is downloaded. Untrained, the detector
+finds nothing, and the classifier gets a crop of a disc's size from the middle.
 """
 
 import os
@@ -26,9 +26,6 @@ import cv2  # noqa: E402
 import numpy as np  # noqa: E402
 import onnxruntime  # noqa: E402
 import torch  # noqa: E402
-
-TORCH_THREADS = torch.get_num_threads()  # before Ultralytics lowers it
-
 from ultralytics import YOLO  # noqa: E402
 from ultralytics.utils import ROOT  # noqa: E402
 
@@ -36,7 +33,7 @@ Pipeline = Callable[[str], object]
 
 
 def settle(network: torch.nn.Module, size: int) -> None:
-    """Give batch norms real statistics. Without them activations fade to denormal numbers, which are slow."""
+    """Give batch norms real statistics, or activations fade to denormal numbers, which are slow."""
     for module in network.modules():
         if isinstance(module, torch.nn.BatchNorm2d):
             module.momentum = 1.0
@@ -71,53 +68,21 @@ def crop(picture: np.ndarray) -> np.ndarray:
     ]
 
 
-def paper() -> Pipeline:
-    """Full decode, YOLOv8n at 640 px, then WHA-Net at 256 px, in eager torch on every core."""
-    from oculi.networks.wha_net import WHANet
-
-    detector, classifier = (
-        build("v8/yolov8.yaml", "yolov8n", classes=1, size=640),
-        WHANet(classes=3, size=256),
-    )
-    settle(classifier, 256)
-
-    @torch.inference_mode()
-    def run(path: str) -> object:
-        torch.set_num_threads(TORCH_THREADS)
-        picture = cv2.imread(path)
-        detector(picture, imgsz=640, device="cpu")
-        square = cv2.cvtColor(cv2.resize(crop(picture), (256, 256)), cv2.COLOR_BGR2RGB)
-        return classifier(
-            torch.from_numpy(square).permute(2, 0, 1)[None].contiguous() / 255
-        ).logits.softmax(1)
-
-    return run
-
-
 def peer() -> Pipeline:
-    """One decode, YOLO26n at 320 px, then YOLO26n-cls at 224 px, under ONNX Runtime."""
+    """One decode, YOLO26n at 320 px, then YOLO26n-cls at 224 px, under ONNX Runtime on one core."""
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession  # Ultralytics has no setting for its sessions' threads
+    onnxruntime.InferenceSession = lambda path, *_, **rest: session(path, options, **rest)
+    cv2.setNumThreads(1)
     detector = YOLO(FOLDER / "disc-yolo26n.onnx", task="detect")
     classifier = YOLO(FOLDER / "disc-yolo26n-cls.onnx", task="classify")
 
     def run(path: str) -> object:
+        torch.set_num_threads(1)
         picture = cv2.imread(path)
         detector(picture, imgsz=320, device="cpu")
         return classifier(crop(picture), imgsz=224, device="cpu")[0].probs
-
-    return run
-
-
-def peer_on_one_core() -> Pipeline:
-    """One of several processes. Ultralytics has no setting for its sessions' threads."""
-    options, session = onnxruntime.SessionOptions(), onnxruntime.InferenceSession
-    options.intra_op_num_threads = 1
-    onnxruntime.InferenceSession = lambda path, *_, **rest: session(path, options, **rest)
-    cv2.setNumThreads(1)
-    pipeline = peer()
-
-    def run(path: str) -> object:
-        torch.set_num_threads(1)
-        return pipeline(path)
 
     return run
 
@@ -126,7 +91,7 @@ if ROLE == "export":
     for _ in jobs():
         export()
 else:
-    pipeline = {"paper": paper, "peer": peer, "peer-on-one-core": peer_on_one_core}[ROLE]()
+    pipeline = peer()
     for paths in jobs():
         for path in paths:
             pipeline(path)

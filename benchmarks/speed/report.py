@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 
 
 def describe_run(bench: Bench) -> dict[str, Any]:
-    """An ungradable photograph is less work, so the number that Oculi grades is part of the result."""
+    """An ungradable photograph is less work, so the number that Oculi grades is reported too."""
     import oculi
 
     predictor, info = oculi.load(), Path("/proc/cpuinfo")
@@ -41,9 +41,10 @@ def describe_run(bench: Bench) -> dict[str, Any]:
 
 def write_report(folder: Path, run: dict[str, Any], results: list[Result]) -> str:
     """Returns the Markdown."""
+    smallest, largest = run["megapixels"]
     caption = (
-        f"{run['cores']} cores of {run['processor']}. {run['photographs']} photographs of {run['megapixels'][0]} to "
-        f"{run['megapixels'][1]} megapixels, {run['graded']} of them gradable."
+        f"{run['cores']} cores of {run['processor']}. The first set has {run['photographs']} "
+        f"photographs of {smallest} to {largest} megapixels, {run['graded']} of them gradable."
     )
     lines = [
         caption,
@@ -57,21 +58,17 @@ def write_report(folder: Path, run: dict[str, Any], results: list[Result]) -> st
             for other in results
             if other.measure == result.measure and other.is_rival > result.is_rival
         ]
-        against = "; ".join(
-            f"{result.median / other.median:.1f}x {other.contender}" for other in rivals
-        )
+        against = "; ".join(f"{result.median / other.median:.2f}x" for other in rivals)
         spread = (
             f"{min(result.rounds):.1f} to {max(result.rounds):.1f}"
             if len(result.rounds) > 1
             else ""
         )
-        lines.append(
-            f"| {result.measure} ({result.unit}) | {result.contender} | {result.median:.1f} | {spread} | {against} |"
-        )
-    table, rows = (
-        "\n".join(lines),
-        [asdict(result) | {"median": result.median} for result in results],
-    )
+        measure = f"{result.measure} ({result.unit})"
+        cells = [measure, result.contender, f"{result.median:.1f}", spread, against]
+        lines.append(f"| {' | '.join(cells)} |")
+    table = "\n".join(lines)
+    rows = [asdict(result) | {"median": result.median} for result in results]
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "speed.md").write_text(table + "\n", encoding="utf-8")
     content = {"format_version": FORMAT_VERSION, **run, "results": rows}
@@ -108,7 +105,7 @@ def plot(path: Path, caption: str, results: list[Result]) -> None:
             fontsize=9,
         )
         axes.set_xlabel(
-            f"{panel[0].unit} ({'more' if 'second' in panel[0].unit else 'less'} is better)",
+            f"{panel[0].unit} ({'more' if ' a second' in panel[0].unit else 'less'} is better)",
             fontsize=9,
         )
         axes.set_ylim(len(panel) - 0.4, -0.6)

@@ -1,19 +1,18 @@
-"""What is measured. Counts are for `--scale 1`, and give each contender a few seconds a round."""
+"""What is measured. At `--scale 1`, the counts give each contender a few seconds a round."""
 
 import itertools
 import sys
 from functools import partial
+from pathlib import Path
 
 from benchmarks.speed import contenders
 from benchmarks.speed.bench import Bench, Result, Trial, rate, seconds
 from benchmarks.speed.contenders import (
     OCULI,
-    PAPER,
     PEER,
-    PEER_SPLIT,
     answer_times,
+    peer,
     predict,
-    rival,
     through,
 )
 from benchmarks.speed.files import FORMATS, converted, disc_crops
@@ -23,13 +22,17 @@ BATCH = 24
 PEAK_OF_CHILD = """
 import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e6)
+unit = 1 if sys.platform == "darwin" else 1024
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * unit / 1e6)
 """
 """A process's peak includes its parent's, so a small one starts the command."""
 
 
 def throughput(bench: Bench) -> list[Result]:
-    many, some, few = bench.copies(240), bench.copies(96), bench.copies(24)
+    """Every interface, on the first set."""
+    many = bench.copies(600)
+    some = bench.copies(192)
+    few = bench.copies(48)
     ours = {
         "Python API": through([bench.worker("api")], some),
         f"oculi predict, {len(many)} files": predict(bench, many, out=False),
@@ -37,19 +40,31 @@ def throughput(bench: Bench) -> list[Result]:
         "Server": contenders.many_clients(bench, some),
         "DICOM node": contenders.dicom_node(bench, few),
     }
-    rivals = {name: through(rival(bench, name), few) for name in (PEER, PEER_SPLIT)}
-    rivals[PAPER] = through(rival(bench, PAPER), bench.copies(12))
-    return bench.compare("JPEG", RATE, ours, rivals)
+    return bench.compare("Interfaces", RATE, ours, {PEER: through(peer(bench), few)})
+
+
+def sets(bench: Bench) -> list[Result]:
+    """Each set of JPEGs, from Python."""
+    ours = [bench.worker("api")]
+    theirs = peer(bench)
+    results = []
+    for folder, photographs in bench.sets.items():
+        paths = bench.copies(16 * min(len(photographs), 12), photographs)
+        name = "/".join(Path(folder).parts[-2:])
+        rivals = {PEER: through(theirs, paths)}
+        results += bench.compare(name, RATE, {"Python API": through(ours, paths)}, rivals)
+    return results
 
 
 def formats(bench: Bench) -> list[Result]:
-    api, peer, results = [bench.worker("api")], rival(bench, PEER_SPLIT), []
+    """The first set in other formats. The peer cannot read DICOM."""
+    ours = [bench.worker("api")]
+    theirs = peer(bench)
+    results = []
     for name, suffix in FORMATS.items():
-        paths = bench.copies(32 if suffix == ".jpg" else 8, converted(bench, suffix))
-        rivals = (
-            {} if suffix == ".dcm" else {PEER_SPLIT: through(peer, paths)}
-        )  # it cannot read DICOM
-        results += bench.compare(name, RATE, {"Python API": through(api, paths)}, rivals)
+        paths = bench.copies(24, converted(bench, suffix))
+        rivals = {} if suffix == ".dcm" else {PEER: through(theirs, paths)}
+        results += bench.compare(name, RATE, {"Python API": through(ours, paths)}, rivals)
     return results
 
 
@@ -94,7 +109,7 @@ def evaluate(bench: Bench) -> list[Result]:
 
 
 def ray(bench: Bench) -> list[Result]:
-    """Starting Ray takes seconds, so a second rate leaves out the start and the first quarter of the answers."""
+    """Starting Ray takes seconds, so a second rate leaves out the first quarter of the answers."""
     paths = bench.copies(768)
     times = answer_times(paths[0].parent, "--ray", "--out", bench.folder())
     rates, skipped = (

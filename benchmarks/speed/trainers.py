@@ -45,7 +45,7 @@ def with_oculi() -> None:
 
 
 def plainly() -> None:
-    """The loop of torch's tutorials, with the paper's kinds of augmentation, which cost less than Oculi's."""
+    """The loop of torch's tutorials, with the paper's augmentation, which is the cheaper."""
     import torch
     from torch.utils.data import DataLoader, RandomSampler
     from torchvision import datasets, transforms
