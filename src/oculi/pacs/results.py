@@ -1,6 +1,5 @@
 """One examination as three DICOM objects: a PDF, an overlay and a structured report."""
 
-import copy
 import io
 from dataclasses import replace
 from datetime import datetime
@@ -19,7 +18,7 @@ from oculi.pacs.uids import IMPLEMENTATION_NAME, IMPLEMENTATION_UID, derive_uid,
 from oculi.pipeline.predictor import Examination, Predictor
 from oculi.reports.explanation import caveat, other_eyes
 from oculi.reports.overlay import draw_overlay
-from oculi.reports.referral import Letter, image_referral
+from oculi.reports.referral import MOST_LETTERS, Letter, image_referral
 from oculi.reports.wording import headline
 
 SOP_CLASSES = {
@@ -66,7 +65,10 @@ class Results:
         self._caution = caution
         self._laterality = source.laterality(record.eye)
         self._eye_words = _LATERALITY_WORDS[self._laterality]
-        self._now = datetime.now()
+        self._shared_tags = _shared_tags(source, predictor.model_id)
+        self._reference = _item(
+            ReferencedSOPClassUID=source.sop_class, ReferencedSOPInstanceUID=source.instance
+        )
         remarks = [
             headline(record, self._policy),
             f"Triage: {record.triage}",
@@ -89,7 +91,7 @@ class Results:
         letter = Letter(
             notes=self._caution,
             details={
-                "Accession number": self._source.text("AccessionNumber"),
+                "Accession number": self._source.text("AccessionNumber")[:MOST_LETTERS],
                 "Verification": UNVERIFIED,
             },
         )
@@ -102,7 +104,7 @@ class Results:
             AcquisitionDateTime=None,
             BurnedInAnnotation="YES",
             ImageLaterality=self._laterality,
-            SourceInstanceSequence=[self._reference()],
+            SourceInstanceSequence=[self._reference],
             DocumentTitle=f"Oculi report, {self._eye_words}",
             ConceptNameCodeSequence=[],
             VerificationFlag="UNVERIFIED",
@@ -121,7 +123,7 @@ class Results:
             ImageType=["DERIVED", "SECONDARY"],
             BodyPartExamined="EYE",
             PatientOrientation=None,
-            SourceImageSequence=[self._reference()],
+            SourceImageSequence=[self._reference],
             ImageComments=as_ascii("\r\n".join(self._comments)),
         )
         if self._laterality:
@@ -140,7 +142,7 @@ class Results:
     def _report(self) -> Dataset:
         series = _item(
             SeriesInstanceUID=self._source.text("SeriesInstanceUID"),
-            ReferencedSOPSequence=[self._reference()],
+            ReferencedSOPSequence=[self._reference],
         )
         study = _item(
             StudyInstanceUID=self._source.text("StudyInstanceUID"),
@@ -172,51 +174,54 @@ class Results:
         return dataset
 
     def _object(self, kind: str, title: str, **tags: Any) -> Dataset:
-        """What all three share. Each has its own series, as a series has one modality and eye."""
-        date = self._now.strftime("%Y%m%d")
-        time = self._now.strftime("%H%M%S")
+        """Each has its own series, since a series has one modality and one eye."""
         description = f"Oculi {title}, {self._eye_words} (unverified): {self._record.triage}"
-        equipment = {
-            "Manufacturer": MANUFACTURER,
-            "ManufacturerModelName": as_ascii(self._predictor.model_id)[-64:],
-            "SoftwareVersions": _VERSION,
-        }
-        purpose = _item(
-            CodeValue="109102", CodingSchemeDesignator="DCM", CodeMeaning="Processing Equipment"
-        )
-        contribution = _item(
-            PurposeOfReferenceCodeSequence=[purpose],
-            ContributionDateTime=date + time,
-            ContributionDescription=DISCLAIMER,
-            **equipment,
-        )
         dataset = _item(
             SOPClassUID=SOP_CLASSES[kind],
             SOPInstanceUID=derive_uid(self.key, kind, "instance"),
             SeriesInstanceUID=derive_uid(self.key, kind, "series"),
             SeriesNumber=9001 + list(SOP_CLASSES).index(kind),
             SeriesDescription=description,
-            InstanceNumber=1,
-            SeriesDate=date,
-            SeriesTime=time,
-            ContentDate=date,
-            ContentTime=time,
-            ContributingEquipmentSequence=[contribution],
-            **equipment,
             **tags,
         )
-        dataset.update(copy.deepcopy(self._source.filing))
+        dataset.update(self._shared_tags)
         dataset.file_meta = FileMetaDataset()
         dataset.file_meta.TransferSyntaxUID = uid.ExplicitVRLittleEndian
         dataset.file_meta.ImplementationClassUID = IMPLEMENTATION_UID
         dataset.file_meta.ImplementationVersionName = IMPLEMENTATION_NAME
         return dataset
 
-    def _reference(self) -> Dataset:
-        return _item(
-            ReferencedSOPClassUID=self._source.sop_class,
-            ReferencedSOPInstanceUID=self._source.instance,
-        )
+
+def _shared_tags(source: SourceImage, model_id: str) -> Dataset:
+    """What all three objects hold: the patient, the study, the time and the equipment."""
+    now = datetime.now()
+    date = now.strftime("%Y%m%d")
+    time = now.strftime("%H%M%S")
+    equipment = {
+        "Manufacturer": MANUFACTURER,
+        "ManufacturerModelName": as_ascii(model_id)[-64:],
+        "SoftwareVersions": _VERSION,
+    }
+    purpose = _item(
+        CodeValue="109102", CodingSchemeDesignator="DCM", CodeMeaning="Processing Equipment"
+    )
+    contribution = _item(
+        PurposeOfReferenceCodeSequence=[purpose],
+        ContributionDateTime=date + time,
+        ContributionDescription=DISCLAIMER,
+        **equipment,
+    )
+    tags = _item(
+        InstanceNumber=1,
+        SeriesDate=date,
+        SeriesTime=time,
+        ContentDate=date,
+        ContentTime=time,
+        ContributingEquipmentSequence=[contribution],
+        **equipment,
+    )
+    tags.update(source.filing)
+    return tags
 
 
 def _name_volume(record: Record, source: SourceImage) -> str | None:

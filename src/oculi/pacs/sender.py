@@ -1,7 +1,8 @@
 """The storage SCU: offer each result to the PACS until it takes it."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from itertools import islice
 
 from pydicom import uid
 from pynetdicom import Association
@@ -14,6 +15,7 @@ from oculi.pacs.results import SOP_CLASSES
 from oculi.pacs.tls import ClientContext
 
 RESULTS_PER_ASSOCIATION = 90
+SECONDS_TO_LINGER = 0.25
 LONGEST_WAIT_FOR_PACS = 30
 """Seconds. Each wait starts at one and doubles."""
 LONGEST_WAIT_AFTER_REFUSAL = 900
@@ -47,21 +49,29 @@ class Sender:
 
     def deliver_due(self) -> bool:
         """Send one association's worth of results. Returns whether any was due."""
-        results = self._queue.due_results(RESULTS_PER_ASSOCIATION)
-        if not results:
+        if not self._queue.due_results(1):
             return False
         association = self._call()
         if association is None:
             self._stopping.wait(_backoff(self._failed_calls - 1, LONGEST_WAIT_FOR_PACS))
             return True
         try:
-            for result in results:
-                self._deliver(association, result)
+            for result in islice(self._coming_results(), RESULTS_PER_ASSOCIATION):
                 if self._stopping.is_set() or not association.is_established:
                     break
+                self._deliver(association, result)
         finally:
             association.release()
         return True
+
+    def _coming_results(self) -> Iterator[QueuedResult]:
+        """Those that are due, and those that follow soon enough to spare another call."""
+        while not self._stopping.is_set():
+            self._queue.has_results.clear()
+            results = self._queue.due_results(RESULTS_PER_ASSOCIATION)
+            if not results and not self._queue.has_results.wait(SECONDS_TO_LINGER):
+                return
+            yield from results
 
     def _call(self) -> Association | None:
         pacs = self._queue.destination

@@ -152,10 +152,10 @@ def _typeset(
     predictor: Predictor,
     letter: Letter,
 ) -> bytes:
-    name = identity.name or ""
+    name = (identity.name or "")[:MOST_LETTERS]  # only a damaged file has a longer one
     if not name.isascii():  # its spellings in several scripts get a line each
         name = name.replace("=", "\n")
-    patient_id = identity.patient or identity.reference or ""
+    patient_id = (identity.patient or identity.reference or "")[:MOST_LETTERS]
     details = [
         ("Patient", name or ("" if patient_id else "Not stated")),
         ("Patient ID", patient_id),

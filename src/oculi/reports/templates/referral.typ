@@ -26,9 +26,11 @@
 #show heading: set text(size: 10.5pt)
 #show heading: set block(above: 14pt, below: 7pt)
 
-// A path or a UID may be wider than its column. Thai is broken by a dictionary instead.
-#show regex("[^\s\p{Thai}]{24,}"): word => {
-  word.text.clusters().chunks(8).map(chunk => chunk.join()).join(box())
+// A path or a UID may be wider than its column. Thai has no spaces, and a dictionary breaks it.
+#show regex("\S{400,}|[^\s\p{Thai}]{24,}"): word => {
+  // Typst's memory grows with the square of the number of accents on one letter.
+  let letters = word.text.clusters().map(one => if one.len() > 99 { one.codepoints() } else { one })
+  letters.flatten().chunks(8).map(chunk => chunk.join()).join(box())
 }
 
 // Anyone's text, with its line breaks.
