@@ -60,4 +60,4 @@ def _hash_stored_pixels(path: Path) -> str:
     with open_file(path) as file:
         read_tags(file)
         file.seek(PIXEL_DATA_HEAD, 1)
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]

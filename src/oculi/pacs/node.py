@@ -62,6 +62,10 @@ def running_node(
             stack.callback(has_work.set)
         stack.callback(stopping.set)
         stack.callback(receiver.close)
+        receives, sends = (
+            "by TLS" if tls else "unencrypted" for tls in (receiving_tls, sending_tls)
+        )
+        log.info("Images arrive %s, and results leave %s", receives, sends)
         log.info(
             "Listening as %s on %s, port %d. Results go to %s", title, address, receiver.port, pacs
         )

@@ -1,4 +1,4 @@
-"""TLS for the node, by DICOM's BCP 195 profile. Each side proves itself with a certificate."""
+"""TLS for the node. Each side proves itself with a certificate."""
 
 import ssl
 from pathlib import Path
