@@ -30,6 +30,15 @@ def as_jpeg_baseline(dataset):
     return dataset
 
 
+def wrapping(stream, syntax, like, **tags):
+    """An object with the tags for the pixels `like`, around a stream that is taken as it is."""
+    dataset = make_dicom(like, **tags)
+    dataset.PixelData = encapsulate([bytes(stream)])
+    dataset["PixelData"].VR = "OB"
+    dataset.file_meta.TransferSyntaxUID = syntax
+    return dataset
+
+
 def to_bytes(dataset):
     file = io.BytesIO()
     dataset.save_as(file, enforce_file_format=True)

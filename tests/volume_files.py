@@ -85,8 +85,8 @@ def make_octa500(root, diseases, *, field="OCTA_6mm", first=10001):
     save_sheet(root / "Label" / field / "Text labels.xlsx", rows)
 
 
-def make_tomogram(volume, *, sides=None, positions=None, **tags):
-    """A multi-frame Ophthalmic Tomography object. `sides` and `positions` are given frame by frame."""
+def make_tomogram(volume, *, sides=None, positions=None, stacks=None, lines=None, **tags):
+    """A multi-frame Ophthalmic Tomography object. The lists have a value for each frame."""
     tags = {
         "photometric": "MONOCHROME2",
         "SOPClassUID": uid.OphthalmicTomographyImageStorage,
@@ -101,6 +101,13 @@ def make_tomogram(volume, *, sides=None, positions=None, **tags):
         if positions:
             group.FrameContentSequence = [Dataset()]
             group.FrameContentSequence[0].InStackPositionNumber = positions[index]
+        if stacks:
+            group.FrameContentSequence[0].StackID = stacks[index]
+        if lines:
+            group.OphthalmicFrameLocationSequence = [Dataset()]
+            group.OphthalmicFrameLocationSequence[0].ReferenceCoordinates = [
+                float(value) for value in lines[index]
+            ]
     return dataset
 
 
@@ -110,8 +117,11 @@ def encode(pixels, kind, **options):
     return file.getvalue()
 
 
-def make_fda(volume, photograph, *, eye):
-    """The chunks of a Topcon file that hold pixels and the eye, 0 for right and 1 for left."""
+def make_fda(volume, photograph, *, eye, mode=2, uncompressed=None):
+    """The chunks of a Topcon file that hold pixels and the eye, 0 for right and 1 for left.
+
+    `uncompressed` names a chunk that holds the B-scans as 16-bit numbers instead.
+    """
 
     def sized(content):
         return struct.pack("<I", len(content)) + content
@@ -122,15 +132,46 @@ def make_fda(volume, photograph, *, eye):
     chunks = {
         b"@CAPTURE_INFO_02": struct.pack("<B105x6H", eye, 2020, 1, 1, 0, 0, 0),
         b"@PATIENT_INFO_02": struct.pack("<32s32s32s", b"MRN-7", b"Zo\xeb", b"M\xfcller"),
-        b"@IMG_JPEG": struct.pack("<9x3I4x", width, depth, count) + scans,
+        b"@IMG_JPEG": struct.pack("<B8x3I4x", mode, width, depth, count) + scans,
         b"@IMG_FUNDUS": struct.pack("<4I4s", *photograph.shape[1::-1], 24, 1, b"JPEG") + fundus,
     }
+    if uncompressed:
+        del chunks[b"@IMG_JPEG"]
+        voxels = (volume * np.uint16(257)).astype("<u2").tobytes()
+        chunks[uncompressed] = struct.pack("<B4Ix", mode, width, depth, 16, count) + sized(voxels)
     body = b"".join(bytes([len(name)]) + name + sized(content) for name, content in chunks.items())
     return b"FOCTFDA" + struct.pack("<2I", 2, 1000) + body + b"\0"
 
 
-def make_e2e(scans, localizer):
-    """A Heidelberg export of (patient, b"R" or b"L", codes), where codes are its 16-bit floats."""
+def raster(count):
+    """Each B-scan's start and end."""
+    return [(0, index, 6, index) for index in range(count)]
+
+
+def star(count):
+    angles = np.pi * np.arange(count) / count
+    return [(3 - np.cos(a), 3 - np.sin(a), 3 + np.cos(a), 3 + np.sin(a)) for a in angles]
+
+
+def make_vol(intensities, localizer, *, patient=b"MRN-7", pattern=3, lines=raster):
+    """A Heidelberg export of a left eye, from intensities of 0 to 1."""
+    count, depth, width = intensities.shape
+    header = struct.pack("<12s3I3d", b"HSF-OCT-103", width, count, depth, 0.01, 0.1, 0.004)
+    header += struct.pack("<2I2dId", *localizer.shape[::-1], 0.01, 0.01, 30, 0)
+    header += struct.pack("<4sQiI36x24s", b"OS", 132 * 10**15, pattern, 256, patient)
+    scans = [
+        struct.pack("<12sI4d", b"HSF-BS-103", 256, *line).ljust(256, b"\0")
+        + scan.astype("<f4").tobytes()
+        for scan, line in zip(intensities, lines(count), strict=True)
+    ]
+    return header.ljust(2048, b"\0") + localizer.tobytes() + b"".join(scans)
+
+
+def make_e2e(scans, localizer, *, eye_record=11, metadata=True, stars=()):
+    """A Heidelberg export of (patient, b"R" or b"L", codes), where codes are its 16-bit floats.
+
+    `stars` has the numbers, from 1, of the scans that are radial.
+    """
 
     def picture(kind, pixels):
         return (
@@ -143,16 +184,15 @@ def make_e2e(scans, localizer):
         person = struct.pack("<31s66sIc25s", b"Zo\xeb", b"M\xfcller", 0, b"F", b"MRN-%d" % patient)
         items += [
             (patient, -1, -1, -1, 9, person),
-            (*ids, -1, 11, bytes(14) + side + bytes(12)),
+            (*ids, -1, eye_record, bytes(4 if eye_record == 3 else 14) + side + bytes(12)),
             (*ids, -1, 2**30, picture(33620481, localizer)),
         ]
+        lines = (star if series in stars else raster)(len(codes))
         for index, scan in enumerate(codes):
-            meta = struct.pack("<3I52x3I", 0, *scan.shape, len(codes), index, 3).ljust(88, b"\0")
-            meta = (meta + struct.pack("<Q", 132 * 10**15)).ljust(428, b"\0")
-            items += [
-                (*ids, 2 * index, 10004, meta),
-                (*ids, 2 * index, 2**30, picture(35652097, scan)),
-            ]
+            meta = struct.pack("<3I4f36x3I", 0, *scan.shape, *lines[index], len(codes), index, 3)
+            meta = (meta.ljust(88, b"\0") + struct.pack("<Q", 132 * 10**15)).ljust(428, b"\0")
+            items += [(*ids, 2 * index, 10004, meta)] if metadata else []
+            items += [(*ids, 2 * index, 2**30, picture(35652097, scan))]
     index, body, start = b"", b"", 36 + 52 + 52 + 44 * len(items)
     for *ids, kind, content in items:
         index += struct.pack("<4I4i4xI4x", 0, start + len(body), len(content), 0, *ids, kind)

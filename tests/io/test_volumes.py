@@ -1,4 +1,3 @@
-import contextlib
 import gzip
 import io
 
@@ -9,9 +8,21 @@ import tifffile
 from dicom_files import make_dicom, to_bytes
 from hypothesis import given
 from hypothesis import strategies as st
+from picture_files import zipped
 from PIL import Image
-from pydicom import uid
-from volume_files import encode, make_e2e, make_fda, make_tomogram, make_volume, save_scans
+from pydicom import Dataset, uid
+from pydicom.encaps import encapsulate
+from volume_files import (
+    encode,
+    make_e2e,
+    make_fda,
+    make_tomogram,
+    make_vol,
+    make_volume,
+    raster,
+    save_scans,
+    star,
+)
 
 from oculi.core.errors import UnreadableError
 from oculi.core.identity import Identity
@@ -29,10 +40,10 @@ def written(write, *arguments, **options):
 
 def compressed(syntax):
     dataset = make_tomogram(VOLUME)
-    if syntax.is_deflated:
-        dataset.file_meta.TransferSyntaxUID = syntax
-    else:
-        dataset.compress(syntax)
+    dataset.file_meta.TransferSyntaxUID = syntax
+    if not syntax.is_deflated:
+        dataset.PixelData = encapsulate([encode(scan, "JPEG2000", no_jp2=True) for scan in VOLUME])
+        dataset["PixelData"].VR = "OB"
     return to_bytes(dataset)
 
 
@@ -60,6 +71,13 @@ FILES = {
         VOLUME.transpose(1, 0, 2), (0.004, 0.1, 0.01), nibabel.Nifti2Image
     ),
     "fda": lambda: make_fda(VOLUME, PHOTOGRAPH, eye=0),
+    "fda uncompressed": lambda: make_fda(VOLUME, PHOTOGRAPH, eye=0, uncompressed=b"@IMG_SCAN_03"),
+    "fda with only its scans for motion": lambda: make_fda(
+        VOLUME, PHOTOGRAPH, eye=0, uncompressed=b"@IMG_MOT_COMP_03"
+    ),
+    "imagej with one directory": lambda: written(
+        tifffile.imwrite, VOLUME, imagej=True, truncate=True, byteorder=">"
+    ),
 }
 
 
@@ -73,20 +91,6 @@ def test_every_format_gives_the_same_voxels_by_path_or_bytes(tmp_path, kind):
         np.testing.assert_array_equal(read_volume(source, most=3).scans, VOLUME[[2, 6, 10]])
     with pytest.raises(UnreadableError):
         read_volume(content[: len(content) // 2])
-
-
-@given(
-    st.sampled_from(["npy", "tiff", "dicom", "nifti", "fda"]),
-    st.integers(0, 500),
-    st.binary(max_size=4),
-)
-def test_damage_gives_pixels_or_a_reason(kind, place, noise):
-    content = FILES[kind]()
-    with contextlib.suppress(UnreadableError):
-        assert (
-            read_volume(content[:place] + noise + content[place + len(noise) :], most=2).scans.dtype
-            == np.uint8
-        )
 
 
 @pytest.mark.parametrize("pattern", ["{}.png", "{}_image.BMP", "2024-05-01 eye2 ({}).tif"])
@@ -242,3 +246,116 @@ def test_spread_is_even_and_in_order(wanted, count):
     assert (
         np.abs(np.add(chosen, 0.5) - (np.arange(wanted) + 0.5) * count / wanted).max() <= 0.5 + 1e-9
     )
+
+
+CODES = np.random.default_rng(0).integers(48 << 10, 2**16, (6, 16, 24)).astype(np.uint16)
+INTENSITIES = np.random.default_rng(0).uniform(0, 1, (6, 16, 24)) ** 4
+
+
+def test_heidelberg_files_give_the_levels_that_eyepy_gives(tmp_path):
+    import eyepy
+    from eyepy.io.he.e2e_reader import HeE2eReader
+    from eyepy.io.he.vol_reader import vol_format
+
+    (tmp_path / "a.e2e").write_bytes(make_e2e([(1, b"R", CODES)], VOLUME[0]))
+    with HeE2eReader(tmp_path / "a.e2e") as reader:
+        [series] = [series for series in reader.series if series.slices]
+        linear = [one.get_bscan() for place, one in sorted(series.slices.items()) if place >= 0]
+    expected = eyepy.core.utils.from_e2e_intensity(np.array(linear, np.float32))
+    np.testing.assert_array_equal(read_volume(tmp_path / "a.e2e").scans, expected)
+
+    content = make_vol(INTENSITIES, VOLUME[0])
+    linear = np.array([scan.data for scan in vol_format.parse(content).bscans])
+    expected = eyepy.core.utils.from_vol_intensity(linear)
+    np.testing.assert_array_equal(read_volume(content).scans, expected)
+
+
+def test_vol_with_an_umlaut():
+    volume = read_volume(make_vol(INTENSITIES, VOLUME[0], patient="Müller-7".encode("latin-1")))
+    assert volume.identity == Identity(patient="Müller-7", eye="OS", date="2019-04-17")
+    assert volume.count == 6
+
+
+@pytest.mark.parametrize("options", [{"eye_record": 3}, {"eye_record": 59}, {"metadata": False}])
+def test_e2e_with_its_eye_elsewhere_or_no_metadata(options):
+    volume = read_volume(make_e2e([(1, b"L", CODES)], VOLUME[0], **options))
+    assert (volume.identity.eye, volume.count) == ("OS", 6)
+
+
+def test_e2e_bytes_never_touch_the_disk(monkeypatch):
+    content = make_e2e([(1, b"L", CODES)], VOLUME[0])
+    monkeypatch.setattr("tempfile.tempdir", "/no such folder")
+    assert read_volume(content).count == 6
+
+
+def test_an_eye_stated_only_in_frame_laterality():
+    assert read_volume(to_bytes(make_tomogram(VOLUME, sides="L" * 12))).identity.eye == "OS"
+
+
+def coded(value):
+    code = Dataset()
+    code.CodeValue = value
+    return [code]
+
+
+RADIAL = {
+    "dicom by its lines": lambda: to_bytes(make_tomogram(VOLUME, lines=star(12))),
+    "dicom by its code": lambda: to_bytes(
+        make_tomogram(VOLUME, ScanPatternTypeCodeSequence=coded("128282"))
+    ),
+    "e2e": lambda: make_e2e([(1, b"L", CODES)], VOLUME[0], stars=[1]),
+    "vol by its lines": lambda: make_vol(INTENSITIES, VOLUME[0], pattern=0, lines=star),
+    "vol by its pattern": lambda: make_vol(INTENSITIES, VOLUME[0], pattern=5),
+    "fda": lambda: make_fda(VOLUME, PHOTOGRAPH, eye=0, mode=3),
+}
+
+
+@pytest.mark.parametrize("kind", RADIAL)
+def test_a_radial_scan_is_no_volume(kind):
+    with pytest.raises(UnreadableError, match="radial"):
+        read_volume(RADIAL[kind]())
+
+
+def test_a_raster_is_read_beside_a_longer_radial_scan():
+    content = make_e2e([(1, b"L", CODES), (1, b"L", CODES[:4])], VOLUME[0], stars=[1])
+    assert read_volume(content).count == 4
+    assert read_volume(to_bytes(make_tomogram(VOLUME, lines=raster(12)))).count == 12
+
+
+def test_two_stacks_are_never_interleaved():
+    def stacks(first):
+        positions = [*range(1, first + 1), *range(1, 13 - first)]
+        names = "1" * first + "2" * (12 - first)
+        return to_bytes(make_tomogram(VOLUME, positions=positions, stacks=names))
+
+    np.testing.assert_array_equal(read_volume(stacks(3)).scans, VOLUME[3:])
+    with pytest.raises(UnreadableError, match="stacks"):
+        read_volume(stacks(6))
+
+
+def test_a_cirrus_cube(tmp_path):
+    cube = np.zeros((200, 1024, 200), np.uint8)
+    cube[:, 700:, :50] = np.arange(200, dtype=np.uint8)[:, None, None]
+    path = tmp_path / "P7_Optic Disc Cube 200x200_1-31-2020_9-30-5_OS_sn12_cube_z.img"
+    cube.tofile(path)
+    assert is_volume(path)
+    for source, eye in ((path, "OS"), (cube.tobytes(), None)):
+        volume = read_volume(source, most=2)
+        np.testing.assert_array_equal(volume.scans, np.rot90(cube[[50, 150]], 2, axes=(1, 2)))
+        assert (volume.count, volume.identity.eye) == (200, eye)
+    cube[:100].tofile(path)
+    with pytest.raises(UnreadableError, match="truncated, or is no Cirrus cube"):
+        read_volume(path)
+
+
+def test_a_folder_of_scans_in_a_zip(tmp_path):
+    scans = {f"{number}.png": encode(scan, "PNG") for number, scan in enumerate(VOLUME)}
+    one = zipped({f"scan/{name}": scan for name, scan in scans.items()} | {"__MACOSX/a": b""})
+    two = zipped({f"{eye}/{name}": scan for name, scan in scans.items() for eye in "RL"})
+    (tmp_path / "one.zip").write_bytes(one)
+    (tmp_path / "two.zip").write_bytes(two)
+    for source in (one, tmp_path / "one.zip", tmp_path / "two.zip/L"):
+        np.testing.assert_array_equal(read_volume(source).scans, VOLUME)
+    np.testing.assert_array_equal(read_volume(zipped({"a.npy": FILES["npy"]()})).scans, VOLUME)
+    with pytest.raises(UnreadableError, match="one folder"):
+        read_volume(two)

@@ -9,6 +9,7 @@ import numpy as np
 
 from oculi.core.arrays import Pixels
 from oculi.core.errors import UnreadableError
+from oculi.io.budget import PIXELS_BEING_DECODED
 from oculi.io.pixels import MAX_PIXELS, Raster, check_size, turn_upright
 
 MOST_PICTURES = 100
@@ -32,6 +33,15 @@ class Picture:
     """Given a length, it may reduce the picture while the shorter side stays that long."""
     orientation: int = 1
     """The EXIF code for how the stored pixels are turned."""
+    is_scalable: bool = False
+    """Whether it is reduced as it is decoded, and so never takes up its full size."""
+
+    def read(self, short_side: int | None) -> Raster:
+        """Decode, once the pictures that other threads are decoding leave room."""
+        most = min(self.width, self.height) // short_side if self.is_scalable and short_side else 1
+        factor = next(factor for factor in (8, 4, 2, 1) if factor <= max(most, 1))
+        with PIXELS_BEING_DECODED.reserve(self.area // factor**2):
+            return self.decode(short_side)
 
     @property
     def area(self) -> int:
@@ -81,7 +91,7 @@ def find_frames(pictures: list[Picture]) -> list[int]:
 
 def _sketch(picture: Picture) -> Pixels:
     """Upright, and small enough to keep one of every picture."""
-    pixels = picture.decode(2 * COMPARED_SIDE).pixels
+    pixels = picture.read(2 * COMPARED_SIDE).pixels
     factor = min(4 * COMPARED_SIDE / max(pixels.shape[:2]), 1)
     return turn_upright(_resize(pixels, *_scaled_size(pixels, factor)), picture.orientation)
 

@@ -1,8 +1,10 @@
 """The one way in for a 2D image, whatever its format."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -11,14 +13,17 @@ from numpy.typing import NDArray
 from oculi.core.arrays import Pixels
 from oculi.core.errors import UnreadableError
 from oculi.core.identity import Identity
+from oculi.io.discovery import unpack
 from oculi.io.files import File, open_file
-from oculi.io.formats import identify
+from oculi.io.formats import PICTURES, format_of, identify
 from oculi.io.frames import Picture, find_frames, within_limits
 from oculi.io.pictures import list_pictures
 from oculi.io.pixels import to_raster, turn_upright
 
 Source = File | NDArray[Any]
 """A path, a file's bytes, or an RGB array."""
+
+MOST_FILE_BYTES = 1024**3
 
 
 @dataclass(frozen=True)
@@ -95,25 +100,48 @@ def _open_pictures(source: Source) -> Iterator[tuple[list[Picture], Identity]]:
         return
     try:
         with open_file(source) as file:
-            yield _read_headers(file)
+            yield _read_headers(_only_member(file) if identify(file) == "ZIP" else file)
     except UnreadableError:
         raise
+    except MemoryError:
+        raise UnreadableError("There is not enough memory to decode this file") from None
     except Exception as error:  # decoders raise nearly anything on damaged bytes
         raise UnreadableError("The file is truncated or damaged") from error
 
 
+def _only_member(file: BinaryIO) -> BinaryIO:
+    """One record cannot answer for several files, which may be of different patients."""
+    members = list(islice(unpack(file), 2))
+    if not members:
+        raise UnreadableError("The ZIP file holds no pictures")
+    if len(members) > 1:
+        raise UnreadableError(
+            "The ZIP file holds several files: give it to oculi predict as an input, or unpack it"
+        )
+    [(_, read)] = members
+    content = read()
+    if format_of(content) == "ZIP":  # it could not be entered
+        raise UnreadableError(
+            "A ZIP file inside this one is damaged or past the limits: unpack them first"
+        )
+    return io.BytesIO(content)
+
+
 def _read_headers(file: BinaryIO) -> tuple[list[Picture], Identity]:
     kind = identify(file)
+    if kind in PICTURES and file.seek(0, io.SEEK_END) > MOST_FILE_BYTES:
+        raise UnreadableError("The file is past the limit of 1 GB for a photograph")
+    file.seek(0)
     if kind != "DICOM":
         return within_limits(list_pictures(file, kind)), Identity()
     from oculi.io import dicom  # pydicom is slow to import
 
     dataset = dicom.read_dataset(file)
-    return within_limits(dicom.list_photographs(dataset)), dicom.read_identity(dataset)
+    return within_limits(dicom.list_photographs(file, dataset)), dicom.read_identity(dataset)
 
 
 def _decode(pictures: list[Picture], place: int, short_side: int | None) -> Photograph:
     picture = pictures[place]
-    raster = picture.decode(short_side)
+    raster = picture.read(short_side)
     pixels = turn_upright(raster.pixels, picture.orientation)
     return Photograph(pixels, *picture.upright_size, place=place, refusal=raster.refusal)

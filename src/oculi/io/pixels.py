@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
@@ -10,6 +11,7 @@ from PIL import Image
 from oculi.core.arrays import Pixels
 from oculi.core.errors import UnreadableError
 from oculi.io.depth import is_black_or_unlabelled, white_level
+from oculi.io.shrinking import shrink
 
 MAX_PIXELS = 100_000_000
 
@@ -47,7 +49,9 @@ def check_size(width: int, height: int) -> None:
         )
 
 
-def to_raster(samples: NDArray[Any], *, bits: int | None = None) -> Raster:
+def to_raster(
+    samples: NDArray[Any], *, bits: int | None = None, short_side: int | None = None
+) -> Raster:
     """From grey or RGB, each with or without alpha. Transparent pixels become black.
 
     >>> to_raster(np.full((1, 1), 4095, np.uint16), bits=12).pixels.tolist()
@@ -59,16 +63,22 @@ def to_raster(samples: NDArray[Any], *, bits: int | None = None) -> Raster:
         raise UnreadableError(
             f"Expected an array of (height, width) or (height, width, 3), not {samples.shape}"
         )
-    check_size(samples.shape[1], samples.shape[0])
-    has_alpha = samples.shape[2] in (2, 4)
+    height, width, channels = samples.shape
+    check_size(width, height)
+    has_alpha = channels in (2, 4)
     colour = samples[..., :-1] if has_alpha else samples
     white = white_level(colour, bits)
+    opaque = white_level(samples[..., -1]) if has_alpha else 0
+
+    def read_rows(top: int, bottom: int) -> Pixels:
+        rows = np.ascontiguousarray(to_8_bits(samples[top:bottom], white))
+        rgb = rows if channels == 3 else _without_alpha(rows)
+        if not has_alpha:
+            return rgb
+        return _darken(rgb, to_8_bits(samples[top:bottom, :, -1], opaque))
+
     refusal = BLACK_OR_UNLABELLED if is_black_or_unlabelled(colour, white) else None
-    colour = to_8_bits(colour, white)
-    if has_alpha:
-        alpha = to_8_bits(samples[..., -1:], white_level(samples[..., -1:]))
-        colour = (colour.astype(np.uint16) * alpha // 255).astype(np.uint8)
-    return Raster(np.ascontiguousarray(np.broadcast_to(colour, (*colour.shape[:2], 3))), refusal)
+    return Raster(shrink(read_rows, width, height, short_side), refusal)
 
 
 def to_8_bits(samples: NDArray[Any], white: float) -> NDArray[np.uint8]:
@@ -84,3 +94,16 @@ def turn_upright(pixels: NDArray[Any], orientation: int) -> NDArray[Any]:
     if orientation not in _TO_UPRIGHT:
         return pixels
     return np.asarray(Image.fromarray(pixels).transpose(_TO_UPRIGHT[orientation]))
+
+
+def _without_alpha(rows: NDArray[np.uint8]) -> Pixels:
+    if rows.shape[2] == 4:
+        return cv2.cvtColor(rows, cv2.COLOR_RGBA2RGB)
+    return cv2.cvtColor(rows[..., 0], cv2.COLOR_GRAY2RGB)
+
+
+def _darken(rgb: Pixels, alpha: NDArray[np.uint8]) -> Pixels:
+    """As if laid over black."""
+    if alpha.min() == 255:
+        return rgb
+    return cv2.multiply(rgb, cv2.cvtColor(alpha, cv2.COLOR_GRAY2RGB), scale=1 / 255)

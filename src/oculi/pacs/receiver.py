@@ -5,7 +5,6 @@ import ssl
 from collections.abc import Sequence
 
 from pydicom import Dataset, uid
-from pydicom.pixels import get_decoder
 from pynetdicom import build_context, evt
 from pynetdicom.association import ServiceUser
 from pynetdicom.events import Event
@@ -13,7 +12,7 @@ from pynetdicom.presentation import PresentationContext
 from pynetdicom.sop_class import Verification  # type: ignore[attr-defined]
 
 from oculi.core.errors import OculiError, UnreadableError
-from oculi.extras import install_hint
+from oculi.io.dicom import TRANSFER_SYNTAXES
 from oculi.pacs.logs import describe, log
 from oculi.pacs.network import TUNE_SOCKET, application_entity, without_padding
 from oculi.pacs.peers import Caller
@@ -29,23 +28,6 @@ STORAGE_CLASSES = (
     uid.VLPhotographicImageStorage,
     uid.SecondaryCaptureImageStorage,
     uid.OphthalmicTomographyImageStorage,
-)
-TRANSFER_SYNTAXES = (
-    uid.ExplicitVRLittleEndian,
-    uid.ImplicitVRLittleEndian,
-    uid.ExplicitVRBigEndian,
-    uid.RLELossless,
-    uid.JPEGBaseline8Bit,
-    uid.JPEGExtended12Bit,
-    uid.JPEGLossless,
-    uid.JPEGLosslessSV1,
-    uid.JPEGLSLossless,
-    uid.JPEGLSNearLossless,
-    uid.JPEG2000Lossless,
-    uid.JPEG2000,
-    uid.HTJ2KLossless,
-    uid.HTJ2KLosslessRPCL,
-    uid.HTJ2K,
 )
 MAX_BYTES = 1_000_000_000
 MAX_ASSOCIATIONS = 16
@@ -71,14 +53,8 @@ class Receiver:
     ) -> None:
         self._queue = queue
         self._callers = callers
-        # Turning down what cannot be decoded lets the sender fall back on a syntax that can.
-        self._syntaxes = [
-            syntax for syntax in TRANSFER_SYNTAXES if get_decoder(syntax).is_available
-        ]
-        if len(self._syntaxes) < len(TRANSFER_SYNTAXES):
-            log.warning(
-                "Some lossless compressions need the 'formats' extra. %s", install_hint("formats")
-            )
+        # Deflate is turned down, since it would hide an object's size from the limit.
+        self._syntaxes = [syntax for syntax in TRANSFER_SYNTAXES if not syntax.is_deflated]
         self._entity = application_entity(title)
         self._entity.maximum_associations = MAX_ASSOCIATIONS
         self._entity.add_supported_context(Verification)

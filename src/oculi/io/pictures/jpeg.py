@@ -1,16 +1,18 @@
-"""JPEG, and the further pictures that an MPO file keeps after the first."""
+"""JPEG and JPEG 2000 files, and the further pictures that an MPO keeps after its first."""
 
 import io
 from collections.abc import Iterator
-from functools import partial
 from typing import BinaryIO
 
 from PIL import Image
 from PIL.MpoImagePlugin import MpoImageFile
 
+from oculi.io.codecs import jpeg2000
+from oculi.io.codecs.jpeg import decode_jpeg
+from oculi.io.codecs.jpeg_header import read_header
 from oculi.io.frames import Picture
-from oculi.io.pictures.pillow import open_image, orientation_of, raster_of
-from oculi.io.pixels import Raster
+from oculi.io.pictures.pillow import open_image, orientation_of
+from oculi.io.pixels import Raster, check_size, to_raster
 
 _START = b"\xff\xd8\xff"
 _MP_ENTRIES = 0xB002
@@ -20,20 +22,42 @@ _MAP_MARKS = (b"hdrgm:GainMap", b"apdi:AuxiliaryImageType", b"urn:iso:std:iso:ts
 
 def list_jpeg(file: BinaryIO) -> Iterator[Picture]:
     content = file.read()
+    header = read_header(content)
+    check_size(header.width, header.height)
+    if not header.is_ordinary:
+        yield jpeg_picture(content, orientation=1)
+        return
     first = open_image(io.BytesIO(content))
-    yield Picture(*first.size, partial(decode_jpeg, content, 0), orientation_of(first))
-    for offset in _further_offsets(first, content):
-        image = open_image(io.BytesIO(content[offset:]))
-        if not _is_map(image, first):
-            yield Picture(*image.size, partial(decode_jpeg, content, offset), orientation_of(image))
+    offsets = sorted({0, *_further_offsets(first, content)})
+    for start, end in zip(offsets, [*offsets[1:], len(content)], strict=True):
+        stream = content[start:end]
+        image = open_image(io.BytesIO(stream)) if start else first
+        if image is first or not _is_map(image, first):
+            yield jpeg_picture(stream, orientation_of(image))
 
 
-def decode_jpeg(content: bytes, offset: int, short_side: int | None) -> Raster:
-    """A JPEG decodes many times faster at a half, a quarter or an eighth of its size."""
-    image = open_image(io.BytesIO(content[offset:]))
-    if short_side:
-        image.draft(None, (short_side, short_side))
-    return raster_of(image)
+def jpeg_picture(stream: bytes, orientation: int) -> Picture:
+    header = read_header(stream)
+
+    def decode(short_side: int | None) -> Raster:
+        samples = decode_jpeg(stream, short_side=short_side)
+        bits = min(header.bits, 8 * samples.itemsize)
+        return to_raster(samples, bits=bits, short_side=None if header.is_ordinary else short_side)
+
+    is_scalable = header.is_ordinary and not header.is_progressive
+    return Picture(header.width, header.height, decode, orientation, is_scalable)
+
+
+def list_jpeg2000(file: BinaryIO) -> Iterator[Picture]:
+    stream = file.read()
+    header = jpeg2000.read_header(stream)
+
+    def decode(short_side: int | None) -> Raster:
+        samples = jpeg2000.decode_jpeg2000(stream)
+        is_palette = samples.ndim == 3 and header.channels == 1  # the depth is then an index's
+        return to_raster(samples, bits=None if is_palette else header.bits, short_side=short_side)
+
+    yield Picture(header.width, header.height, decode)
 
 
 def _further_offsets(first: Image.Image, content: bytes) -> Iterator[int]:

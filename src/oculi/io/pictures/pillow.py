@@ -8,20 +8,23 @@ from typing import BinaryIO
 import numpy as np
 from PIL import ExifTags, Image
 
+from oculi.core.arrays import Pixels
 from oculi.core.errors import UnreadableError
+from oculi.io.formats import identify
 from oculi.io.frames import Picture
-from oculi.io.pixels import Raster, to_raster
-
-FORMATS = ("JPEG", "PNG", "TIFF", "BMP")
+from oculi.io.pixels import Raster, check_size, to_raster
+from oculi.io.shrinking import shrink
 
 # Pillow warns from 89 megapixels; check_size sets the limit instead.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
+warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # of malformed EXIF
 
 
 def open_image(file: BinaryIO) -> Image.Image:
-    """Read the header only."""
+    """Read the header only. Pillow may try just the format that the first bytes show."""
+    plugin = (identify(file) or "").upper().replace(" ", "")
     try:
-        return Image.open(file, formats=FORMATS)
+        return Image.open(file, formats=[plugin])
     except Image.DecompressionBombError:
         raise UnreadableError("The picture is past the limit of 100 megapixels") from None
 
@@ -36,14 +39,20 @@ def list_with_pillow(file: BinaryIO) -> Iterator[Picture]:
 
 def decode_frame(image: Image.Image, index: int, short_side: int | None) -> Raster:
     image.seek(index)
-    return raster_of(image)
+    return raster_of(image, short_side)
 
 
-def raster_of(image: Image.Image) -> Raster:
-    if not image.mode.startswith(("I", "F")):
-        mode = "RGBA" if image.has_transparency_data else "RGB"
-        image = image if image.mode == mode else image.convert(mode)
-    return to_raster(np.asarray(image))
+def raster_of(image: Image.Image, short_side: int | None) -> Raster:
+    check_size(*image.size)  # a frame may be larger than its file's header said
+    if image.mode.startswith(("I", "F")):
+        return to_raster(np.asarray(image), short_side=short_side)
+    mode = "RGBA" if image.has_transparency_data else "RGB"
+
+    def read_rows(top: int, bottom: int) -> Pixels:
+        rows = image.crop((0, top, image.width, bottom))
+        return to_raster(np.asarray(rows if rows.mode == mode else rows.convert(mode))).pixels
+
+    return Raster(shrink(read_rows, *image.size, short_side))
 
 
 def orientation_of(image: Image.Image) -> int:

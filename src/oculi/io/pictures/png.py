@@ -28,7 +28,8 @@ def list_png(file: BinaryIO) -> Iterator[Picture]:
         file.seek(0)
         samples = imagecodecs.png_decode(file.read())
         significant_bits = chunks.get(b"sBIT", b"\0")[0]
-        return to_raster(samples, bits=bits_if_they_fit(samples, significant_bits))
+        bits = bits_if_they_fit(samples, significant_bits) if samples.itemsize > 1 else None
+        return to_raster(samples, bits=bits, short_side=short_side)
 
     yield Picture(*image.size, decode, orientation_of(image))
 

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from oculi.core.errors import UnreadableError
 from oculi.io.depth import bits_if_they_fit, white_level
+from oculi.io.formats import describe_unread
 from oculi.io.frames import MOST_PICTURES, Picture
 from oculi.io.pictures.pillow import open_image, raster_of
 from oculi.io.pixels import MAX_PIXELS, Raster, to_raster, turn_upright
@@ -55,11 +56,16 @@ def orientation_of(page: "TiffPage") -> int:
 
 def read_samples(page: "TiffPage") -> NDArray[Any]:
     """(height, width, channels), whether the file keeps the channels together or in planes."""
+    from tifffile import TIFF
+
     if page.imagedepth > 1:
         raise UnreadableError("This TIFF page holds a volume: save it with a page for each slice")
     tile_bytes = page.tilewidth * page.tilelength * page.samplesperpixel * page.bitspersample // 8
     if max(page.nbytes, tile_bytes) > MOST_BYTES:
         raise UnreadableError("The picture is past the limit of 800 MB of samples")
+    if page.compression not in TIFF.DECOMPRESSORS:
+        name = getattr(page.compression, "name", page.compression)
+        raise UnreadableError(f"Oculi does not read the TIFF compression {name}: save it with LZW")
     ends = np.add(page.dataoffsets, page.databytecounts)
     if len(ends) < np.prod(page.chunked) or ends.max() > page.parent.filehandle.size:
         raise UnreadableError("The file is truncated or damaged")  # tifffile would fill in black
@@ -79,16 +85,16 @@ def _walk(pages: Any) -> Iterator["TiffPage"]:
 def _decode(file: BinaryIO, page: "TiffPage", short_side: int | None) -> Raster:
     photometric = photometric_of(page)
     if photometric in ("CFA", "LINEAR_RAW"):
-        raise UnreadableError("Oculi does not read camera raw files: export a JPEG, PNG or TIFF")
+        raise UnreadableError(describe_unread("camera raw"))
     is_jpeg = getattr(page.compression, "name", None) == "JPEG"
     if photometric == "RGB" or (photometric == "YCBCR" and is_jpeg):
-        return _decode_channels(page, colours=3)
+        return _decode_channels(page, short_side, colours=3)
     if photometric in _GREY:
-        return _decode_channels(page, colours=1)
-    return _decode_with_pillow(file, page)
+        return _decode_channels(page, short_side, colours=1)
+    return _decode_with_pillow(file, page, short_side)
 
 
-def _decode_channels(page: "TiffPage", *, colours: int) -> Raster:
+def _decode_channels(page: "TiffPage", short_side: int | None, *, colours: int) -> Raster:
     """A channel after the colours is spare, unless it is alpha that has yet to be applied."""
     samples = read_samples(page)
     has_alpha = (page.extrasamples or (_UNASSOCIATED_ALPHA,))[0] == _UNASSOCIATED_ALPHA
@@ -96,8 +102,8 @@ def _decode_channels(page: "TiffPage", *, colours: int) -> Raster:
     bits = _stated_bits(page, samples[..., :colours])
     if photometric_of(page) == "MINISWHITE":
         white = white_level(samples[..., :1], bits)
-        return to_raster(1 - samples[..., :1] / np.float32(white))
-    return to_raster(samples, bits=bits)
+        return to_raster(1 - samples[..., :1] / np.float32(white), short_side=short_side)
+    return to_raster(samples, bits=bits, short_side=short_side)
 
 
 def _stated_bits(page: "TiffPage", colour: NDArray[Any]) -> int | None:
@@ -110,12 +116,12 @@ def _stated_bits(page: "TiffPage", colour: NDArray[Any]) -> int | None:
     return bits_if_they_fit(colour, top.bit_length() if top == 2 ** top.bit_length() - 1 else None)
 
 
-def _decode_with_pillow(file: BinaryIO, page: "TiffPage") -> Raster:
+def _decode_with_pillow(file: BinaryIO, page: "TiffPage", short_side: int | None) -> Raster:
     """Palettes, CMYK, Lab and plain YCbCr, which tifffile leaves unconverted."""
     if page.is_subifd:
         raise UnreadableError("This TIFF's colours cannot be read: save it again as RGB")
     image = open_image(file)
     image.seek(page.index)
     orientation = orientation_of(page)
-    upright = raster_of(image).pixels  # Pillow turns a TIFF as it decodes
+    upright = raster_of(image, short_side).pixels  # Pillow turns a TIFF as it decodes
     return Raster(turn_upright(upright, _UNDO_ORIENTATION.get(orientation, orientation)))

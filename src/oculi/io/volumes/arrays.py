@@ -2,7 +2,6 @@
 
 import io
 import math
-from contextlib import ExitStack
 from typing import Any, BinaryIO, Literal
 
 import numpy as np
@@ -23,7 +22,7 @@ def open_array(array: NDArray[Any]) -> Stack:
     return Stack(numbers, lambda chosen, _: (scans[index] for index in chosen))
 
 
-def open_npy(file: BinaryIO, eye: str | None, resources: ExitStack) -> Stack:
+def open_npy(file: BinaryIO, eye: str | None) -> Stack:
     """A file on disk is mapped, so that only the chosen B-scans are read."""
     read_header = (
         npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0

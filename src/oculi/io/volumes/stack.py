@@ -2,20 +2,20 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from numpy.typing import NDArray
 
 from oculi.core.arrays import Pixels
 from oculi.core.errors import UnreadableError
-from oculi.core.identity import SIDES, Identity
+from oculi.core.identity import Identity
 from oculi.io.pixels import check_size
 
 MAX_BYTES = 2 * 1024**3
+MOST_SCANS = 20_000
 
 Size = tuple[int, int]
 """Depth and width."""
-Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -36,19 +36,7 @@ def measure(count: int, depth: int, width: int, *, itemsize: int) -> range:
         raise UnreadableError(
             f"The volume is {count} x {depth} x {width}, past the limit of 2 GB of voxels"
         )
+    if count > MOST_SCANS:
+        raise UnreadableError(f"The volume has {count} B-scans: the limit is {MOST_SCANS:,}")
     check_size(width, depth)
     return range(1, count + 1)
-
-
-def of_one_eye(
-    items: list[tuple[str | None, Item]], eye: str | None
-) -> tuple[str | None, list[Item]]:
-    """From a file that may hold both eyes, the scans of `eye`. A file of one eye is returned whole."""
-    eyes = {side for side, _ in items}
-    if len(eyes & set(SIDES)) < 2:
-        return next(filter(None, eyes), None), [item for _, item in items]
-    if eye is None:
-        raise UnreadableError(
-            "The volume holds scans of both eyes: say which in a manifest's 'eye' column"
-        )
-    return eye, [item for side, item in items if side == eye]

@@ -1,8 +1,35 @@
-"""The text and dates in scanners' own files. A malformed value states nothing."""
+"""The fields of scanners' own files. A malformed id or date states nothing."""
 
 import datetime
+import io
+import math
+import struct
+from typing import Any, BinaryIO
 
+import numpy as np
+from numpy.typing import NDArray
+
+from oculi.core.errors import UnreadableError
 from oculi.core.identity import tidy_id
+
+
+def unpack(file: BinaryIO, offset: int, layout: str) -> tuple[Any, ...]:
+    """The values at an offset, by a layout of the `struct` module."""
+    file.seek(offset)
+    return struct.unpack(layout, file.read(struct.calcsize(layout)))
+
+
+def read_array(file: BinaryIO, offset: int, dtype: str, shape: tuple[int, ...]) -> NDArray[Any]:
+    length = math.prod(shape) * np.dtype(dtype).itemsize
+    check_length(file, offset + length)
+    file.seek(offset)
+    return np.frombuffer(file.read(length), dtype).reshape(shape)
+
+
+def check_length(file: BinaryIO, least: int) -> None:
+    """Before reading what a header promises, since memory is set aside for all of it."""
+    if file.seek(0, io.SEEK_END) < least:
+        raise UnreadableError("The volume is truncated or damaged")
 
 
 def read_id(field: bytes) -> str | None:

@@ -15,7 +15,7 @@ from oculi.core.identity import Identity
 from oculi.io.depth import usual_white
 from oculi.io.photograph import Source
 from oculi.io.pixels import to_8_bits
-from oculi.io.volumes.formats import open_stack
+from oculi.io.volumes.opening import open_stack
 from oculi.io.volumes.stack import Size
 
 
@@ -43,8 +43,12 @@ def read_volume(
 ) -> Volume:
     """Read a folder, a file, its bytes or a (B-scan, depth, width) array, or raise UnreadableError.
 
-    At `most` evenly spaced B-scans are decoded. Each is thinned, unfiltered, to `depth_samples` rows, and then
-    resized to `size`. `eye` chooses between two eyes in one file.
+    At `most` evenly spaced B-scans are decoded. Each is thinned, unfiltered, to `depth_samples`
+    rows, and then resized to `size`. `eye` chooses between two eyes in one file.
+
+    >>> volume = read_volume(np.zeros((12, 40, 56), np.uint8), most=3, size=(20, 28))
+    >>> volume.scans.shape, volume.numbers
+    ((3, 20, 28), [3, 7, 11])
     """
     try:
         with ExitStack() as resources:
@@ -62,7 +66,11 @@ def read_volume(
 
 
 def spread(wanted: int, count: int) -> list[int]:
-    """The middles of `wanted` equal parts of range(count). Positions repeat if there are too few."""
+    """The middles of `wanted` equal parts of range(count). They repeat if there are too few.
+
+    >>> spread(3, 12)
+    [2, 6, 10]
+    """
     return [(2 * part + 1) * count // (2 * wanted) for part in range(wanted)]
 
 
@@ -78,15 +86,18 @@ def _alike(scans: Iterable[NDArray[Any]]) -> Iterable[NDArray[Any]]:
         if scan.dtype.kind not in "buif":
             raise UnreadableError(f"Voxels must be numbers, not {scan.dtype}")
         if scan.ndim == 3:
-            sample = scan[::4, ::4, :3].astype(np.float32)
-            if (
-                np.mean(np.ptp(sample, axis=2) > sample.max() / 10) > 0.3
-            ):  # more than drawn lines would cover
+            if _is_in_colour(scan):
                 raise UnreadableError(
                     "The volume is in colour: give grey B-scans, and the photograph as the image"
                 )
             scan = scan[..., 1 if scan.shape[2] > 2 else 0]
         yield scan
+
+
+def _is_in_colour(scan: NDArray[Any]) -> bool:
+    """Whether more of it is coloured than lines drawn on a grey scan would cover."""
+    sample = scan[::4, ::4, :3].astype(np.float32)
+    return bool(np.mean(np.ptp(sample, axis=2) > sample.max() / 10) > 0.3)
 
 
 def _fit(scan: NDArray[Any], size: Size | None, depth_samples: int | None) -> NDArray[Any]:
