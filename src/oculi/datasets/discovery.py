@@ -7,11 +7,11 @@ from pathlib import Path
 from oculi.core.case import Case
 from oculi.datasets.manifest import stream_manifest
 from oculi.datasets.renaming import ColumnNames
-from oculi.io.discovery import find_pictures, is_manifest
+from oculi.io.discovery import find_pictures, is_container, is_manifest
 
 
 def find_cases(inputs: Iterable[Path], *, columns: ColumnNames | None = None) -> Iterator[Case]:
-    """One case for each file, each picture below each folder, and each row of each manifest.
+    """One case for each file, each picture in a folder or ZIP, and each row of a manifest.
 
     A manifest that cannot be used raises now. Folders and rows are read as the cases are taken.
 
@@ -23,6 +23,6 @@ def find_cases(inputs: Iterable[Path], *, columns: ColumnNames | None = None) ->
 def _cases_in(path: Path, columns: ColumnNames | None) -> Iterable[Case]:
     if is_manifest(path):
         return stream_manifest(path, columns=columns)
-    if path.is_dir():
+    if is_container(path):
         return (Case(image=file) for file in find_pictures(path))
     return [Case(image=path)]

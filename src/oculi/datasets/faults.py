@@ -9,6 +9,7 @@ from pathlib import Path
 from oculi.core.case import Case
 from oculi.datasets.column_parsers import plain_id
 from oculi.datasets.headings import FILE_FIELDS
+from oculi.io.files import exists
 
 MOST_PLACES = 10
 
@@ -73,7 +74,7 @@ def _file_faults(
     if case.image and os.path.isdir(case.image):  # noqa: PTH112
         yield "the image is a folder, or lies in one that cannot be opened"
     for path in (case.image, case.volume):
-        if path is None or os.access(path, os.F_OK):
+        if path is None or exists(path):
             continue
         written = path.relative_to(folder) if path.is_relative_to(folder) else path
         neighbours = listing(path.parent)

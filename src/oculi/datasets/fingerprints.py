@@ -15,6 +15,7 @@ from oculi.core.errors import OculiError, UnreadableError
 from oculi.core.geometry import resize
 from oculi.core.parallel import map_in_order
 from oculi.io.discovery import find_pictures
+from oculi.io.files import open_file
 from oculi.io.photograph import read_photograph
 from oculi.models.folder import ModelFolder
 from oculi.models.preprocessing import LOG_LEVELS, field_mask, local_mean
@@ -105,9 +106,9 @@ def _digest(path: Path) -> str | None:
     parts = []
     try:
         for file in find_pictures(path) if path.is_dir() else [path]:
-            with file.open("rb") as content:
-                parts.append(hashlib.file_digest(content, "sha256").digest())
-    except OSError:
+            with open_file(file) as content:
+                parts.append(hashlib.file_digest(content, "sha256").digest())  # type: ignore[call-overload]
+    except (OSError, UnreadableError):
         return None
     return hashlib.sha256(b"".join(sorted(parts))).hexdigest()[:24] if parts else None
 

@@ -12,6 +12,7 @@ from oculi.core.case import Case
 from oculi.core.errors import OculiError
 from oculi.core.record import Record
 from oculi.io.discovery import RESULTS_MARKER
+from oculi.io.files import exists
 from oculi.pipeline.predictor import Examination, Predictor
 from oculi.reports.overlay import draw_overlay, encode_jpeg
 from oculi.reports.table import CsvWriter
@@ -128,13 +129,13 @@ class ResultsFolder:
         """Refuse a missing input that the last run did not name, or a run with no file at all."""
         unchanged = f"The results in {self.path} are unchanged."
         for path in inputs:
-            if not os.path.lexists(path) and not journal.was_named(path):
+            if not _is_there(path) and not journal.was_named(path):
                 raise OculiError(f'No file or folder "{path}". Check its name. {unchanged}')
         remaining = iter(cases)
         passed = []
         for case in remaining:
             passed.append(case)
-            if any(path and os.path.lexists(path) for path in (case.image, case.volume)):
+            if any(path and _is_there(path) for path in (case.image, case.volume)):
                 return chain(passed, remaining)
         if passed:
             raise OculiError(
@@ -151,3 +152,8 @@ def overlay_of(answer: Answer) -> str | None:
 def safe_stem(text: str) -> str:
     """The start of `text`, with nothing that a file's name cannot hold on any system."""
     return re.sub(r"[^\w.-]", "_", text)[:40].lstrip(".")
+
+
+def _is_there(path: Path) -> bool:
+    """A broken link is there too: it gets an error record."""
+    return os.path.lexists(path) or exists(path)

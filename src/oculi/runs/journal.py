@@ -10,6 +10,7 @@ from pathlib import Path
 
 from oculi.core.case import Case
 from oculi.core.record import Record
+from oculi.io.files import file_on_disk
 from oculi.pipeline.predictor import Predictor
 from oculi.runs.database import Database
 
@@ -98,7 +99,7 @@ def stamp(path: Path) -> tuple[object, ...] | None:
     The change time and inode expose a file that was swapped for another of the same size and date.
     """
     try:
-        stat = path.stat()
+        stat = file_on_disk(path).stat()
         files = [file for file in sorted(path.iterdir()) if file.is_file()] if path.is_dir() else []
     except (OSError, ValueError):
         return None

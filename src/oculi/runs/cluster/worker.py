@@ -10,6 +10,7 @@ from oculi.core.case import Case
 from oculi.core.errors import OculiError
 from oculi.core.parallel import batched
 from oculi.core.record import Record
+from oculi.io.files import file_on_disk
 from oculi.models.folder import SPEC
 from oculi.models.spec import GRAPH
 from oculi.pipeline.predictor import Predictor, load
@@ -100,7 +101,7 @@ def _describe(predictor: Predictor) -> str:
 def _size_and_time(path: Path) -> tuple[int, int] | None:
     """In bytes and whole seconds, on which all machines that mount the file agree."""
     try:
-        stat = path.stat()
+        stat = file_on_disk(path).stat()
     except (OSError, ValueError):
         return None
     return stat.st_size, int(stat.st_mtime)
