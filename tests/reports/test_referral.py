@@ -96,9 +96,9 @@ def test_one_page_says_who_when_what_was_found_and_what_to_do(predictor, right, 
 def test_a_visit_is_routine_only_with_both_eyes(predictor, right, unread):
     left = changed(right, eye="OS")
     for visit, expected in [
-        ([right], "RETAKE Left eye. .* Left eye: No picture"),
-        ([right, unread], "RETAKE Left eye. .* Left eye: Cannot be read"),
-        ([changed(right, eye=None)] * 2, "RETAKE Right eye, left eye."),
+        ([right], "RETAKE There is no photograph of the left eye"),
+        ([right, unread], "RETAKE The left eye .* Left eye: Cannot be read"),
+        ([changed(right, eye=None)] * 2, "RETAKE Nothing states which eye"),
         ([right, unread, left], "ROUTINE .*symptoms.* Left eye: No swelling"),
     ]:
         assert re.search(expected, all_text(visit_referral(visit, predictor)))

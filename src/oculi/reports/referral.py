@@ -17,9 +17,10 @@ from oculi.core.identity import SIDES, Identity, settle
 from oculi.core.parallel import batched
 from oculi.core.record import DISCLAIMER, Record
 from oculi.core.triage import Triage
-from oculi.core.visit import Visit, triage_of_eye
-from oculi.io.photograph import Source, read_photograph
+from oculi.core.visit import Visit
+from oculi.io.photograph import Source, read_again
 from oculi.models.policy import Policy
+from oculi.pipeline.patients import answer_visit
 from oculi.pipeline.predictor import Examination, Predictor
 from oculi.reports import explanation
 from oculi.reports.overlay import draw_crop, draw_heat, draw_photograph, draw_scans, shown_scan
@@ -100,7 +101,9 @@ def visit_referral(
 
     # That the pictures are one patient's is the caller's word, even if they have no id.
     records = [replace(one.record, patient="one patient", date=None) for one in ranked]
-    answer = _visit_answer(Visit(tuple(records)), policy)
+    visit = answer_visit(Visit(tuple(records)), policy)
+    findings = [_finding(eye.records[0], policy) for eye in visit.eyes.values()]
+    answer = _answer(visit.triage, findings, visit.advice, remarks=[])
     return _typeset("Referral", identity, answer, rows, predictor, letter)
 
 
@@ -116,7 +119,7 @@ def image_referral(
     """
     record = examination.record
     identity = _patient_of([examination])
-    findings = [_eye_finding(record.eye, [record], predictor.spec.policy)]
+    findings = [_finding(record, predictor.spec.policy)]
     answer = _answer(record.triage, findings, record.advice, remarks=[ONE_IMAGE])
     rows = [[_card(examination, predictor)]]
     return _typeset("Oculi report", identity, answer, rows, predictor, letter)
@@ -130,8 +133,7 @@ def with_print_pixels(examination: Examination, source: Source) -> Examination:
     small = examination.photograph
     if small is None or small.scale == 1:
         return examination
-    large = read_photograph(source, short_side=PICTURE_SIDE, frame=small.frame)
-    return replace(examination, photograph=large)
+    return replace(examination, photograph=read_again(source, small, short_side=PICTURE_SIDE))
 
 
 def _patient_of(examinations: Sequence[Examination]) -> Identity:
@@ -187,26 +189,10 @@ def _labelled(texts: list[tuple[str, str]]) -> list[Data]:
     ]
 
 
-def _visit_answer(visit: Visit, policy: Policy) -> Data:
-    eyes = [*SIDES, None] if visit.records_of(None) else list(SIDES)
-    findings = [_eye_finding(eye, visit.records_of(eye), policy) for eye in eyes]
-    advice = policy.advise(visit.triage)
-    if visit.triage == Triage.RETAKE:  # its advice speaks of "this eye"
-        unseen = [eye for eye in eyes if triage_of_eye(visit.records_of(eye)) == Triage.RETAKE]
-        advice = f"{', '.join(EYE_WORDS[eye] for eye in unseen).capitalize()}. {advice}"
-    return _answer(visit.triage, findings, advice, remarks=[])
-
-
-def _eye_finding(eye: str | None, records: list[Record], policy: Policy) -> str:
-    """The words of the picture that decides an eye's triage."""
-    if not records:
-        return f"{EYE_WORDS[eye]}: No picture"
-    triage = triage_of_eye(records) if eye else min(records, key=policy.urgency).triage
-    deciding = min((record for record in records if record.triage == triage), key=policy.urgency)
-    if deciding.other_discs:
-        eyes = len(deciding.other_discs) + 1
-        return f"The most urgent of {eyes} eyes in one file: {headline(deciding, policy)}"
-    return f"{EYE_WORDS[eye]}: {headline(deciding, policy)}"
+def _finding(record: Record, policy: Policy) -> str:
+    eyes = len(record.other_discs) + 1
+    subject = f"The most urgent of {eyes} eyes in one file" if eyes > 1 else EYE_WORDS[record.eye]
+    return f"{subject}: {headline(record, policy)}"
 
 
 def _answer(triage: Triage, findings: list[str], advice: str, *, remarks: list[str]) -> Data:
