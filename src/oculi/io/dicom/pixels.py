@@ -18,6 +18,7 @@ from oculi.io.formats import format_of
 from oculi.io.pixels import check_size
 
 _UNDEFINED_LENGTH = 0xFFFFFFFF
+_ITEM_TAG = b"\xfe\xff\x00\xe0"
 _YCBCR = ("YBR_FULL", "YBR_FULL_422", "YBR_PARTIAL_422", "YBR_PARTIAL_420")
 """YBR_ICT and YBR_RCT are not among them: JPEG 2000 undoes those itself."""
 
@@ -45,6 +46,8 @@ def _decode_stored(
     """The stream's own first bytes choose the codec, since a transfer syntax can be wrong."""
     source, length = _open_pixel_data(file, dataset)
     syntax = dataset.file_meta.TransferSyntaxUID
+    if syntax.is_compressed and _starts_with_item(source):
+        length = _UNDEFINED_LENGTH  # some senders state one, against the standard
     bits = value_of(dataset, "BitsStored") or dataset.BitsAllocated
     if syntax == uid.RLELossless or length != _UNDEFINED_LENGTH:
         return _decode_plain(source, length, dataset, index, bits), bits
@@ -75,6 +78,13 @@ def _open_pixel_data(file: BinaryIO, dataset: Dataset) -> tuple[BinaryIO, int]:
     content = dataset.PixelData
     is_undefined = dataset["PixelData"].is_undefined_length
     return io.BytesIO(content), _UNDEFINED_LENGTH if is_undefined else len(content)
+
+
+def _starts_with_item(source: BinaryIO) -> bool:
+    start = source.tell()
+    is_item = source.read(len(_ITEM_TAG)) == _ITEM_TAG
+    source.seek(start)
+    return is_item
 
 
 def _decode_plain(
