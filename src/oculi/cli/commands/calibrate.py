@@ -1,0 +1,70 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from oculi.cli import options
+from oculi.core.errors import OculiError
+
+
+def command(
+    data: Annotated[
+        Path,
+        typer.Argument(metavar="DATA", help="A manifest with labels, or a folder for each class."),
+    ],
+    out: Annotated[
+        Path, typer.Option(metavar="DIR", help="For the model, in DIR/model, and report.html.")
+    ],
+    model: options.Model = "disc-edema",
+    sensitivity: Annotated[
+        float,
+        typer.Option(metavar="S", help="The share of affected patients who must not be cleared."),
+    ] = 0.98,
+    prevalence: Annotated[
+        float | None,
+        typer.Option(metavar="P", help="The share of your patients affected. Default: DATA's."),
+    ] = None,
+    locator: options.Locator = None,
+) -> None:
+    """Fit a model's limits to your own labelled photographs, and see what it will ask of you."""
+    from oculi.cli.printing import printable, with_progress
+    from oculi.core.record import DISCLAIMER
+    from oculi.datasets.fingerprints import Seen
+    from oculi.datasets.loading import load_cases
+    from oculi.evaluation.cohort import check_overlap, choose_rows
+    from oculi.evaluation.labels import match_labels
+    from oculi.evaluation.site_calibration import calibrate_to_site
+    from oculi.pipeline.predictor import load
+    from oculi.reports import calibration
+
+    if not 0 < sensitivity < 1:
+        raise OculiError(f"--sensitivity lies between 0 and 1, such as 0.95, not {sensitivity:g}.")
+    if prevalence is not None and not 0 <= prevalence < 1:
+        raise OculiError(f"--prevalence is a share below 1, such as 0.02, not {prevalence:g}.")
+    predictor = load(model, locator=locator)
+    spec = predictor.spec
+    if not (spec.policy.harmless and spec.policy.urgent):
+        raise OculiError(f"{spec.name} must name a harmless and an urgent class in its policy.")
+
+    rows = load_cases(data, need_labels=False)
+    cohort = choose_rows(rows, "all", left_out=set())
+    class_of = match_labels({str(case.label) for case in cohort.cases}, spec.classes, {})
+    with calibration.open_folder(out) as folder:
+        result = calibrate_to_site(
+            predictor,
+            check_overlap(cohort, rows, [Seen.by(predictor.model)], leave_out=True),
+            class_of,
+            sensitivity=sensitivity,
+            prevalence=prevalence,
+            progress=lambda records, count: with_progress(records, "Reading", lambda: count),
+        )
+        calibration.write_calibration(folder, result, predictor)
+
+    heading = ("Of 1,000 patients", "Before", "Calibrated")
+    table = [f"{a:<19}{b:<22}{c}" for a, b, c in (heading, *calibration.table(result))]
+    lines = [calibration.verdict(result), "", *table, "", *calibration.cautions(result)]
+    print(*map(printable, lines), sep="\n")
+    print(f"Model: {out / calibration.MODEL}", file=sys.stderr)
+    print(f"Report: {out / calibration.REPORT}\n{DISCLAIMER}", file=sys.stderr)
+    raise typer.Exit(1 if result.unreadable else 0)
