@@ -9,10 +9,20 @@ if TYPE_CHECKING:
     from oculi.core.disc import Disc
     from oculi.core.record import Record
     from oculi.core.triage import Triage
+    from oculi.pipeline.follow_up import compare
     from oculi.pipeline.patients import PatientAnswer
     from oculi.pipeline.predictor import Predictor, load
 
-__all__ = ["Disc", "OculiError", "PatientAnswer", "Predictor", "Record", "Triage", "load"]
+__all__ = [
+    "Disc",
+    "OculiError",
+    "PatientAnswer",
+    "Predictor",
+    "Record",
+    "Triage",
+    "compare",
+    "load",
+]
 
 _MODULES = {
     "Disc": "core.disc",
@@ -20,6 +30,7 @@ _MODULES = {
     "Triage": "core.triage",
     "PatientAnswer": "pipeline.patients",
     "Predictor": "pipeline.predictor",
+    "compare": "pipeline.follow_up",
     "load": "pipeline.predictor",
 }
 

@@ -132,6 +132,8 @@ class ModelSpec(Strict):
     calibration: Calibration = Field(default_factory=Calibration)
     threshold: float = Field(default=0.95, ge=0, le=1)
     policy: Policy = Field(default_factory=Policy)
+    repeat_spread: PositiveFloat | None = None
+    """How far the log odds of harm differ between photographs of an unchanged disc, if measured."""
     data: list[DataCredit] = []
     results: dict[str, Any] = {}
     files: dict[str, str] = {}

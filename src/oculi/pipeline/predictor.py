@@ -4,7 +4,7 @@ import datetime
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace, field, replace
 from pathlib import Path
 
 from oculi.core.arrays import Floats
@@ -21,6 +21,7 @@ from oculi.models.runtime import Tensors
 from oculi.pipeline.classifier import Classifier
 from oculi.pipeline.decide import Decider
 from oculi.pipeline.explanation import ScanEvidence, image_heat, scan_evidence
+from oculi.pipeline.fields import Field
 from oculi.pipeline.locator import Locator
 from oculi.pipeline.patients import PatientAnswer, by_patient
 from oculi.pipeline.prepare import Preparer, failed
@@ -42,6 +43,8 @@ class Examination:
     heat: Floats | None = None
     """Where `region` speaks for the label, from 0 to 1. All 0 if no place does."""
     scans: ScanEvidence | None = None
+    camera_field: Field | None = None
+    """The part of `photograph` that shows this eye."""
     identity: Identity = field(default_factory=Identity)
     """As settled, with the name and date of birth, which no record holds."""
     is_disputed: bool = False
@@ -167,10 +170,11 @@ class Predictor:
         chosen = self._decider.most_urgent(findings)
         view = case.views[chosen]
         answer = outputs[chosen]
-        photograph = view.camera_field.photograph if view.camera_field else None
+        if seen := view.camera_field:
+            examination = replace(examination, photograph=seen.photograph, camera_field=seen)
         if answer is None or record.label is None:
-            return replace(examination, photograph=photograph)
-        examination = replace(examination, photograph=photograph, region=view.region)
+            return examination
+        examination = replace(examination, region=view.region)
         if not explain:
             return examination
         heat = image_heat(self._classifier, view, answer, record.label)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from oculi.core.arrays import Floats
+from oculi.core.arrays import Floats, Pixels
 from oculi.core.disc import Disc
 from oculi.core.geometry import Square
 from oculi.models.preprocessing import LOG_LEVELS, field_mask, local_mean
@@ -64,11 +64,7 @@ def trace_vessels(field: Field, disc: Disc | None) -> Vessels:
     region = Square.around(disc, DIAMETERS) if disc else Square.covering(field.pixels)
     square = region.cut(field.pixels, SIZE)  # (SIZE, SIZE, 3)
     is_lit = field_mask(square)
-    weights = is_lit.astype(np.float32)
-    green = LOG_LEVELS[square[..., 1]]  # the channel in which blood is darkest
-    light = local_mean(green, weights, sigma=6)
-    detail = (green - light) * weights
-    detail /= np.sqrt(local_mean(detail**2, weights, sigma=16).clip(0) + 0.01**2)
+    detail, light = separate_lighting(square, is_lit)
     inside_rim = cv2.erode(is_lit, np.ones((7, 7), np.uint8))  # the rim's shape is the camera's
     landmarks, descriptors = _find_landmarks(detail, inside_rim)
 
@@ -83,6 +79,16 @@ def trace_vessels(field: Field, disc: Disc | None) -> Vessels:
         corners=corners * SIZE / region.side,
         is_on_disc=disc is not None,
     )
+
+
+def separate_lighting(square: Pixels, is_lit: Floats) -> tuple[Floats, Floats]:
+    """A square's fine detail, evened in contrast, and its lighting. Both are (size, size)."""
+    weights = is_lit.astype(np.float32)
+    green = LOG_LEVELS[square[..., 1]]  # the channel in which blood is darkest
+    light = local_mean(green, weights, sigma=6)
+    detail = (green - light) * weights
+    detail /= np.sqrt(local_mean(detail**2, weights, sigma=16).clip(0) + 0.01**2)
+    return detail, light
 
 
 def mirror_landmarks(landmarks: Floats) -> Floats:
