@@ -71,7 +71,9 @@ def test_one_eye_under_two_patients_is_not_compared(predictor, retina):
 
 
 def test_visits_out_of_order_are_refused(predictor, retina):
-    files = [to_bytes(patient_photograph(retina, StudyDate=day)) for day in ("20270104", "20260104")]
+    files = [
+        to_bytes(patient_photograph(retina, StudyDate=day)) for day in ("20270104", "20260104")
+    ]
     with pytest.raises(oculi.OculiError, match="earliest first"):
         oculi.compare(predictor, files)
 

@@ -4,10 +4,8 @@
 a count for each patient, so one sort and one sparse product serve every resample of every metric.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,11 +13,11 @@ from scipy.sparse import csr_array
 
 from oculi.evaluation.metrics import ratio
 from oculi.evaluation.outcomes import Array, CountTable
+from oculi.evaluation.shares import wilson
 
 RESAMPLES = 2000
 SEED = 0
 
-_Z = NormalDist().inv_cdf(0.975)
 _NUMBERS_AT_ONCE = 1_000_000
 """Resamples come in batches of about this many numbers, which bounds the memory."""
 
@@ -114,17 +112,3 @@ def widen_share(estimate: Estimate, out_of: int, *, cases_per_patient: float) ->
         low = min(low, estimate.low)
         high = max(high, estimate.high)
     return Estimate(estimate.value, low, high, round(estimate.value * out_of), out_of)
-
-
-def wilson(share: float, size: float) -> tuple[float, float]:
-    """Wilson's 95% interval for a share of independent cases. SciPy's takes only whole sizes.
-
-    >>> [round(end, 3) for end in wilson(0.9, 30)]
-    [0.744, 0.965]
-    """
-    centre = share + _Z**2 / (2 * size)
-    margin = _Z * math.sqrt(share * (1 - share) / size + (_Z / (2 * size)) ** 2)
-    scale = 1 + _Z**2 / size
-    low = (centre - margin) / scale if share > 0 else 0.0
-    high = (centre + margin) / scale if share < 1 else 1.0
-    return low, high

@@ -122,7 +122,9 @@ def calibrate_to_site(
     affected = [patient for patient in patients if patient.affected_rows]
     others = [patient for patient in patients if not patient.affected_rows]
     if not any(patient.is_healthy for patient in patients):
-        raise OculiError(f"Calibrating needs patients labelled {' or '.join(spec.policy.harmless)}.")
+        raise OculiError(
+            f"Calibrating needs patients labelled {' or '.join(spec.policy.harmless)}."
+        )
 
     met = cohort.overlaps[0] or [""] * len(before)
     evidence = [

@@ -114,7 +114,9 @@ def compare(predictor: Predictor, photographs: Sequence[Input]) -> FollowUp:
     True
     """
     if not 2 <= len(photographs) <= MOST_VISITS:
-        raise OculiError(f"Give from 2 to {MOST_VISITS} photographs of one eye, the earliest first.")
+        raise OculiError(
+            f"Give from 2 to {MOST_VISITS} photographs of one eye, the earliest first."
+        )
     spec = predictor.spec
     if spec.preprocessing.view != "disc":
         raise OculiError(f"{spec.name} reads whole pictures, and only discs can be compared.")

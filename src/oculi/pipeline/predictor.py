@@ -4,7 +4,7 @@ import datetime
 import hashlib
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, replace, field, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from oculi.core.arrays import Floats
