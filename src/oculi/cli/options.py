@@ -40,6 +40,29 @@ Columns = Annotated[
         "or as ignore. May be repeated.",
     ),
 ]
+Renames = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--rename",
+        metavar="LABEL=CLASS",
+        help="Count a label as one of the model's classes. LABEL= leaves it out.",
+    ),
+]
+
+
+def parse_renames(texts: list[str] | None) -> dict[str, str]:
+    """The values of --rename, by label.
+
+    >>> parse_renames(["flat=no_swelling", "unsure="])
+    {'flat': 'no_swelling', 'unsure': ''}
+    """
+    renames = {}
+    for text in texts or []:
+        label, equals, name = text.rpartition("=")
+        if not equals:
+            raise OculiError(f'--rename "{text}" must be LABEL=CLASS.')
+        renames[label] = name
+    return renames
 
 
 def parse_columns(texts: list[str] | None) -> dict[str, list[str]]:

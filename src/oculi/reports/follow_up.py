@@ -37,7 +37,7 @@ class Mark:
 
 
 def summary(result: FollowUp) -> str:
-    """The answer in a sentence or two, such as "Same eye. No clear change since the last visit."."""
+    """The answer in words, such as "Same eye. No clear change since the last visit."."""
     if result.change is None:
         return f"These cannot be compared. {result.reason}."
     eye = "Same eye." if result.same_eye else "Not all of these show the same eye."

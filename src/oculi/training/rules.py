@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from oculi.core.errors import OculiError
+from oculi.datasets.classes import find_class, match_classes
 from oculi.models.folder import DEFAULT_MODEL, open_model
 from oculi.models.policy import Policy
 from oculi.models.spec import ModelSpec
-from oculi.training.classes import find_class, match_classes
 from oculi.training.recipe import Recipe
 
 Rules = dict[str, Any]

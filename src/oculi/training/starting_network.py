@@ -4,9 +4,9 @@ from pathlib import Path
 
 from torch import nn
 
+from oculi.datasets.classes import match_classes
 from oculi.models.folder import ModelFolder, open_model
 from oculi.networks.registry import build_network
-from oculi.training.classes import match_classes
 from oculi.training.export.model_folder import load_network
 from oculi.training.recipe import Recipe
 

@@ -26,14 +26,17 @@ def command(
         typer.Option(metavar="P", help="The share of your patients affected. Default: DATA's."),
     ] = None,
     locator: options.Locator = None,
+    column: options.Columns = None,
+    rename: options.Renames = None,
 ) -> None:
     """Fit a model's limits to your own labelled photographs, and see what it will ask of you."""
     from oculi.cli.printing import printable, with_progress
     from oculi.core.record import DISCLAIMER
+    from oculi.datasets.classes import match_classes
     from oculi.datasets.fingerprints import Seen
     from oculi.datasets.loading import load_cases
     from oculi.evaluation.cohort import check_overlap, choose_rows
-    from oculi.evaluation.labels import match_labels
+    from oculi.evaluation.labels import match_labels, match_renames
     from oculi.evaluation.site_calibration import calibrate_to_site
     from oculi.pipeline.predictor import load
     from oculi.reports import calibration
@@ -47,9 +50,13 @@ def command(
     if not (spec.policy.harmless and spec.policy.urgent):
         raise OculiError(f"{spec.name} must name a harmless and an urgent class in its policy.")
 
-    rows = load_cases(data, need_labels=False)
-    cohort = choose_rows(rows, "all", left_out=set())
-    class_of = match_labels({str(case.label) for case in cohort.cases}, spec.classes, {})
+    rows = load_cases(data, need_labels=False, columns=options.parse_columns(column))
+    labels = {row.label for row in rows if row.label}
+    renames = match_classes(sorted(labels), spec)
+    renames |= match_renames(options.parse_renames(rename), labels)
+    left_out = {label for label, name in renames.items() if not name}
+    cohort = choose_rows(rows, "all", left_out=left_out)
+    class_of = match_labels(labels - left_out, spec.classes, renames)
     with calibration.open_folder(out) as folder:
         result = calibrate_to_site(
             predictor,
