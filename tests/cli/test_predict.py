@@ -87,9 +87,11 @@ def test_the_report_in_a_browser(clinic, browser):
     page, requests = browser.new_page(), []
     page.on("request", lambda request: requests.append(request.url))
     page.goto((clinic / "out/report.html").as_uri())
-    headings = page.locator("article h2").all_inner_texts()
-    assert [heading.split()[0] for heading in headings] == ["Retake"] * 3 + ["Routine"] * len(NAMES)
-    assert page.get_by_text("<img src=x onerror=alert(1)>").count() == 1
+    headings = page.locator("article h3").all_inner_texts()
+    assert [heading.split()[0] for heading in headings] == ["Retake."] * 3 + ["Routine."] * len(
+        NAMES
+    )
+    assert page.locator(".who", has_text="<img src=x onerror=alert(1)>").count() == 1
     assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * (
         len(NAMES) + 1
     )

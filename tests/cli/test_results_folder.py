@@ -148,8 +148,9 @@ def test_every_output_has_the_identity_and_triage(oculi, retina):
     assert json.loads(row["other_discs"]) == record["other_discs"]
     table = oculi(*call)
     assert [line.split()[0] for line in table.splitlines()[:2]] == ["Triage", record["triage"]]
+    assert record["advice"] in table
     for text in (table, Path("out/report.html").read_text(encoding="utf-8")):
-        assert all(part in text for part in ("P-007", record["advice"], "The file shows 2 eyes"))
+        assert all(part in text for part in ("P-007", "The file shows 2 eyes"))
 
 
 @pytest.mark.parametrize("folder", ["finished", "interrupted"])

@@ -27,7 +27,7 @@ from oculi.datasets.manifest import write_manifest
 from oculi.models.preprocessing import Preprocessing
 from oculi.pipeline import pairing
 from oculi.pipeline.request import Request
-from oculi.reports.results_folder import ResultsFolder
+from oculi.reports.results_folder import Outputs, ResultsFolder
 from oculi.training.data.preparation import RowPreparer
 from oculi.training.data.sources import Row, collect_rows
 from oculi.training.data.store import Store
@@ -258,9 +258,11 @@ def test_the_command_takes_pairs_volumes_and_manifests_without_torch(
 
 def test_a_scan_replaced_inside_its_folder_is_read_again(paired, cases, tmp_path):
     folder = save_scans(tmp_path / "scans", np.load(cases[80].volume))
-    (before,) = ResultsFolder(tmp_path / "out", paired).fill([Case(cases[80].image, folder)])
+    with ResultsFolder.open(tmp_path / "out", paired, Outputs()) as results:
+        [before] = results.fill([Case(cases[80].image, folder)])
     Image.fromarray(np.load(cases[82].volume)[2]).save(folder / "3.png")
-    (after,) = ResultsFolder(tmp_path / "out", paired).fill([Case(cases[80].image, folder)])
+    with ResultsFolder.open(tmp_path / "out", paired, Outputs()) as results:
+        [after] = results.fill([Case(cases[80].image, folder)])
     assert after.label != before.label
 
 

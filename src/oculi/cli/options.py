@@ -31,6 +31,16 @@ Threshold = Annotated[
         help="Answers less confident than this go to review. Default: the model's, usually 0.95.",
     ),
 ]
+Names = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PATTERN",
+        help="Take identity from files' names, as in {patient}_{eye} or {patient}/{date}_{eye}*.",
+    ),
+]
+Pdf = Annotated[
+    bool, typer.Option("--pdf", help="Also write a referral for each patient in DIR/referrals.")
+]
 Columns = Annotated[
     list[str] | None,
     typer.Option(

@@ -12,8 +12,9 @@ from oculi.cli.options import Format
 from oculi.core.record import Record
 from oculi.core.triage import Triage
 from oculi.models.spec import ModelSpec
+from oculi.pipeline.patients import PatientAnswer
 from oculi.reports.explanation import other_eyes
-from oculi.reports.table import CsvWriter
+from oculi.reports.table import CsvWriter, PatientCsvWriter
 from oculi.reports.wording import EYE_WORDS, TONES, percent
 
 Item = TypeVar("Item")
@@ -32,6 +33,33 @@ def print_records(records: Iterable[Record], style: Format, spec: ModelSpec) -> 
             table.write(record)
     else:
         _print_record_table(records, spec)
+
+
+def print_patients(answers: Iterable[PatientAnswer], style: Format) -> None:
+    """Print one answer for each patient and date."""
+    if style == Format.jsonl:
+        for answer in answers:
+            print(json.dumps(answer.to_dict()))
+    elif style == Format.csv:
+        table = PatientCsvWriter(sys.stdout)
+        for answer in answers:
+            table.write(answer)
+    else:
+        _print_patient_table(answers)
+
+
+def _print_patient_table(answers: Iterable[PatientAnswer]) -> None:
+    show = _line_printer()
+    columns = "{:<7}  {:<10}  {}"
+    show(columns.format("Triage", "Date", "Patient"), bold=True)
+    for answer in answers:
+        cells = (answer.triage, answer.date or "-", answer.patient or "Not stated")
+        show(columns.format(*cells), triage=answer.triage)
+        for eye in answer.eyes.values():
+            deciding = eye.records[0]
+            finding = f"{eye.triage}, {eye.label or deciding.status}"
+            show(f"{_INDENT}{EYE_WORDS[deciding.eye]}: {finding} ({', '.join(eye.inputs)})")
+        show(_INDENT + answer.advice, dim=True)
 
 
 def _print_record_table(records: Iterable[Record], spec: ModelSpec) -> None:

@@ -25,6 +25,11 @@ BLACK = (0, 0, 0)
 WHITE = (255, 255, 255)
 CYAN = (0, 229, 255)
 _FONT = cv2.FONT_HERSHEY_SIMPLEX
+_HEAT_SIDE = 64
+_VIRIDIS = cv2.applyColorMap(np.arange(256, dtype=np.uint8)[None], cv2.COLORMAP_VIRIDIS)[
+    0, :, ::-1
+].copy()
+"""(256, 3), in RGB order."""
 
 
 def draw_photograph(
@@ -40,7 +45,7 @@ def draw_photograph(
     `others` are a record's `other_discs`. Those on this frame get a thin box and their triage.
     """
     scale = min(width / photograph.width, height / photograph.height)
-    picture = resize(
+    picture = _shrink(
         photograph.pixels,
         max(round(photograph.width * scale), 1),
         max(round(photograph.height * scale), 1),
@@ -67,14 +72,16 @@ def draw_crop(photograph: Photograph, region: Square, size: int) -> Pixels:
 
 def draw_heat(crop: Pixels, heat: Floats) -> Pixels:
     """Blend a heat map over a picture. Brighter is hotter, so it reads without colour vision."""
-    levels = cv2.resize(heat * 255, crop.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-    colours = cv2.applyColorMap(levels.clip(0, 255).astype(np.uint8), cv2.COLORMAP_VIRIDIS)
+    # A heat map is a few cells wide, so it is coloured while small.
+    levels = cv2.resize(heat * 255, (_HEAT_SIDE, _HEAT_SIDE), interpolation=cv2.INTER_CUBIC)
+    small = _VIRIDIS.take(levels.clip(0, 255).astype(np.uint8), axis=0)
+    colours = cv2.resize(small, crop.shape[1::-1])
     grey = cv2.cvtColor(cv2.extractChannel(crop, 1), cv2.COLOR_GRAY2RGB)
-    return cv2.addWeighted(grey, 0.6, cv2.cvtColor(colours, cv2.COLOR_BGR2RGB), 0.5, -8)
+    return cv2.addWeighted(grey, 0.6, colours, 0.5, -8)
 
 
 def shown_scan(scans: ScanEvidence) -> int:
-    """The position of the B-scan that every view shows first: the weightiest, or else the middle."""
+    """The position of the B-scan that every view shows: the weightiest, or else the middle."""
     stands_out = max(scans.importance) > 0.5
     return int(np.argmax(scans.importance)) if stands_out else len(scans.numbers) // 2
 
@@ -134,6 +141,13 @@ def encode_jpeg(pixels: Pixels, *, quality: int = 85) -> bytes:
     blue_first = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR)
     _, content = cv2.imencode(".jpg", blue_first, [cv2.IMWRITE_JPEG_QUALITY, quality])
     return content.tobytes()
+
+
+def _shrink(pixels: Pixels, width: int, height: int) -> Pixels:
+    """For the eye, not a network: several times faster than `resize`, which averages exactly."""
+    while pixels.shape[0] >= 2 * height and pixels.shape[1] >= 2 * width:
+        pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    return cv2.resize(pixels, (width, height))
 
 
 def _draw_box(picture: Pixels, box: Disc, colour: Colour, *, thickness: int) -> None:

@@ -2,7 +2,6 @@
 
 import base64
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import jinja2
@@ -10,7 +9,6 @@ import jinja2
 from oculi.core.record import DISCLAIMER
 from oculi.models.policy import Policy
 from oculi.reports import wording
-from oculi.runs.atomic import open_atomically
 
 
 def data_url(content: bytes, media_type: str = "image/jpeg") -> str:
@@ -36,10 +34,3 @@ def render_page(template: str, *, policy: Policy | None = None, **values: Any) -
     return environment.get_template(template).generate(
         disclaimer=DISCLAIMER, wording=wording, policy=policy, **values
     )
-
-
-def write_page(path: Path, template: str, **values: Any) -> None:
-    """Write a page whole or not at all."""
-    with open_atomically(path) as file:
-        pieces = render_page(template, **values)
-        file.writelines(piece.encode(errors="backslashreplace") for piece in pieces)

@@ -1,12 +1,14 @@
-"""Records as CSV rows."""
+"""Records and patients as CSV rows."""
 
 import csv
 import json
 from collections.abc import Mapping, Sequence
 from typing import Any, Protocol
 
+from oculi.core.identity import SIDES
 from oculi.core.record import Record
 from oculi.io.sheets import protect
+from oculi.pipeline.patients import UNKNOWN_EYE, PatientAnswer
 
 _LAST_COLUMNS = (
     "triage",
@@ -59,4 +61,26 @@ class CsvWriter(Table):
         cells |= cells["disc"] or {}
         cells |= {f"p_{name}": value for name, value in (record.probabilities or {}).items()}
         cells["other_discs"] = json.dumps(cells["other_discs"]) if record.other_discs else None
+        self.write_row(cells | extra)
+
+
+class PatientCsvWriter(Table):
+    """A row for each patient and date. An eye's inputs share a cell, with ` | ` between them.
+
+    >>> import io
+    >>> PatientCsvWriter(io.StringIO()).columns[:7]
+    ['patient', 'date', 'triage', 'advice', 'od_triage', 'od_label', 'od_inputs']
+    """
+
+    def __init__(self, file: TextFile, *, extra: tuple[str, ...] = ()) -> None:
+        columns = ["patient", "date", "triage", "advice"]
+        for eye in (*SIDES, UNKNOWN_EYE):
+            columns += [f"{eye.lower()}_{name}" for name in ("triage", "label", "inputs")]
+        super().__init__(file, [*columns, *extra])
+
+    def write(self, answer: PatientAnswer, **extra: Any) -> None:
+        cells = answer.to_dict()
+        for eye, values in cells["eyes"].items():
+            values["inputs"] = " | ".join(values["inputs"])
+            extra |= {f"{eye.lower()}_{name}": value for name, value in values.items()}
         self.write_row(cells | extra)

@@ -4,6 +4,7 @@ import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -97,6 +98,21 @@ class Database:
                 return
             yield from rows
 
+    def sort(self, items: Iterable[tuple[Sequence[int | float | str], int]]) -> Iterator[int]:
+        """Numbers in the order of their keys, as `sorted` would give them, but sorted on disk."""
+        rows = ((*map(_sortable, key), number) for key, number in items)
+        first = next(rows, None)
+        if first is None:
+            return
+        columns = ", ".join(f"part{place}" for place in range(len(first)))
+        marks = ", ".join("?" * len(first))
+        self.run("DROP TABLE IF EXISTS sorted")
+        self.run(f"CREATE TABLE sorted ({columns}, PRIMARY KEY ({columns})) WITHOUT ROWID")
+        with self.transaction():
+            self.run_many(f"INSERT INTO sorted VALUES ({marks})", chain([first], rows))
+        yield from (row[-1] for row in self.stream(f"SELECT * FROM sorted ORDER BY {columns}"))
+        self.run("DROP TABLE sorted")
+
     @contextmanager
     def transaction(self) -> Iterator[None]:
         """All of the block's statements take effect, or none."""
@@ -115,6 +131,11 @@ class Database:
                 yield
         except sqlite3.Error as error:
             raise _explain(self.path, error) from None
+
+
+def _sortable(part: int | float | str) -> int | float | bytes:
+    """SQLite's text cannot hold every file name. UTF-8 sorts as the letters do."""
+    return part.encode(errors="surrogatepass") if isinstance(part, str) else part
 
 
 def _explain(path: Path, error: sqlite3.Error) -> OculiError:

@@ -10,7 +10,10 @@ from pathlib import Path
 
 from oculi.core.case import Case
 from oculi.core.record import Record
+from oculi.core.visit import Visit
 from oculi.io.files import file_on_disk
+from oculi.models.policy import Policy
+from oculi.pipeline.patients import PatientAnswer, answer_visit
 from oculi.pipeline.predictor import Predictor
 from oculi.runs.database import Database
 
@@ -21,10 +24,19 @@ _MIGRATIONS = [
     """
     DROP TABLE IF EXISTS records;
     CREATE TABLE answers (key TEXT PRIMARY KEY, record TEXT, files TEXT);
-    CREATE TABLE given (position INTEGER PRIMARY KEY, key TEXT);
+    CREATE TABLE given (position INTEGER PRIMARY KEY, key TEXT, visit TEXT);
+    CREATE INDEX given_by_visit ON given (visit);
     CREATE TABLE named (path BLOB PRIMARY KEY)
     """,
 ]
+_FIRST_OF_EACH_VISIT = """
+    SELECT position FROM given WHERE visit IS NULL
+    UNION ALL SELECT MIN(position) FROM given WHERE visit IS NOT NULL GROUP BY visit
+"""
+_SAME_VISIT = """
+    SELECT key, record, files FROM given JOIN answers USING (key)
+    WHERE position = ? OR visit = (SELECT visit FROM given WHERE position = ?)
+"""
 
 
 @dataclass(frozen=True)
@@ -43,6 +55,7 @@ class Journal:
     def __init__(self, path: Path, predictor: Predictor) -> None:
         self._settings = (version("oculi"), predictor.model_id, predictor.threshold)
         self._database = Database(path, migrations=_MIGRATIONS)
+        self._database.run("PRAGMA secure_delete = ON")  # it holds patients' ids
 
     def key(self, case: Case) -> str:
         """Changes with anything that can change the case's answer."""
@@ -75,7 +88,9 @@ class Journal:
             self._database.run_many("REPLACE INTO named VALUES (?)", files)
 
     def add_to_run(self, answer: Answer) -> None:
-        self._database.run("INSERT INTO given (key) VALUES (?)", answer.key)
+        record = answer.record
+        visit = json.dumps([record.patient, record.date]) if record.patient else None
+        self._database.run("INSERT INTO given (key, visit) VALUES (?, ?)", answer.key, visit)
 
     def answers_of_run(self) -> Iterator[Answer]:
         """In input order."""
@@ -84,9 +99,20 @@ class Journal:
         )
         return (_decode(*row) for row in rows)
 
+    def patients_of_run(self, policy: Policy) -> Iterator[tuple[PatientAnswer, list[Answer]]]:
+        """As `by_patient`, with each patient's answers. Only one patient at a time is in memory."""
+
+        def read(position: int) -> tuple[PatientAnswer, list[Answer]]:
+            answers = [_decode(*row) for row in self._database.run(_SAME_VISIT, position, position)]
+            visit = Visit(tuple(answer.record for answer in answers))
+            return answer_visit(visit, policy), answers
+
+        firsts = (position for (position,) in self._database.stream(_FIRST_OF_EACH_VISIT))
+        keyed = ((read(position)[0].urgency, position) for position in firsts)
+        return map(read, self._database.sort(keyed))
+
     def end_run(self) -> None:
         """Forget every answer that this run did not give: it may be of a corrected identity."""
-        self._database.run("PRAGMA secure_delete = ON")
         self._database.run("DELETE FROM answers WHERE key NOT IN (SELECT key FROM given)")
 
     def close(self) -> None:

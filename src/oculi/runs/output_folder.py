@@ -6,6 +6,7 @@ those, so the folder may also hold the user's files and those of other commands.
 
 import errno
 import os
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -65,7 +66,11 @@ class OutputFolder:
             if error_type is None:
                 self.remove_stale()
         finally:
-            self._files.close()
+            self.close()
+
+    def close(self) -> None:
+        """Let go of the folder, and remove nothing."""
+        self._files.close()
 
     def write(
         self, name: str, content: bytes | str | Iterable[str], *, durable: bool = True
@@ -127,7 +132,10 @@ class OutputFolder:
             self._files.run("DELETE FROM files WHERE name = ?", os.fsencode(name))
 
     def remove_stale(self) -> None:
-        """Remove all of this command's files that were neither written nor kept, and start anew."""
+        """End a run: remove the command's files that it neither wrote nor kept.
+
+        Another run may follow, in which every file must again be written or kept.
+        """
         folders = set()
         for name, is_current in self._files.stream("SELECT name, is_current FROM files"):
             folder, file = os.path.split(os.fsdecode(name))
@@ -185,6 +193,15 @@ class GrowingFile:
         except OSError as error:
             self.file.truncate(start)
             raise cannot_write(self.path, error) from None
+
+
+def safe_stem(text: str) -> str:
+    """The start of `text`, with nothing that a file's name cannot hold on any system.
+
+    >>> safe_stem("../MRN 7/8")
+    '_MRN_7_8'
+    """
+    return re.sub(r"[^\w.-]", "_", text)[:40].lstrip(".")
 
 
 def cannot_write(path: Path, error: OSError) -> OculiError:

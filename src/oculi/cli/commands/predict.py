@@ -1,24 +1,26 @@
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import closing
-from importlib import import_module
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from oculi.cli import options
-from oculi.cli.ray_option import CommandWithRay, check_address
+from oculi.cli.ray_option import CommandWithRay
 from oculi.cli.streams import has_reader_left
 from oculi.core.errors import OculiError
-from oculi.extras import needs_extra
 
 if TYPE_CHECKING:
     from oculi.core.record import Record
-    from oculi.pipeline.predictor import Predictor
-    from oculi.reports.results_folder import ResultsFolder
 
 PARSER = CommandWithRay
+
+
+class Per(StrEnum):
+    picture = "picture"
+    patient = "patient"
 
 
 def command(
@@ -37,12 +39,17 @@ def command(
     model: options.Model = "disc-edema",
     locator: options.Locator = None,
     style: options.Style = options.Format.table,
+    per: Annotated[
+        Per, typer.Option(help="One answer for each picture, or for each patient and date.")
+    ] = Per.picture,
+    names: options.Names = None,
     out: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Also write results.csv, overlays and report.html here."),
+        typer.Option(metavar="DIR", help="Also write tables, overlays and report.html here."),
     ] = None,
     column: options.Columns = None,
     threshold: options.Threshold = None,
+    pdf: options.Pdf = False,
     dicom: Annotated[
         bool, typer.Option("--dicom", help="For DICOM inputs, also write results in DIR/dicom.")
     ] = False,
@@ -59,11 +66,12 @@ def command(
 ) -> None:
     """Say whether the optic disc in each photograph is swollen, or run a model of your own."""
     from oculi.cli.inputs import cases_to_predict
-    from oculi.cli.printing import print_records, with_progress
+    from oculi.cli.printing import print_patients, print_records, with_progress
     from oculi.core.record import DISCLAIMER
     from oculi.pipeline.predictor import load
 
-    for option, is_given in {"--dicom": dicom, "--ray": ray, "--parquet": parquet}.items():
+    needing_out = {"--pdf": pdf, "--dicom": dicom, "--ray": ray, "--parquet": parquet}
+    for option, is_given in needing_out.items():
         if is_given and not out:
             raise OculiError(f"{option} needs --out DIR.")
     if ray and dicom:
@@ -72,21 +80,37 @@ def command(
     columns = options.parse_columns(column)
     predictor = load(model, locator=locator, threshold=threshold)
     cases = cases_to_predict(paths, volume, predictor, columns=columns)
+    if names is not None:
+        from oculi.datasets.names import NamePattern, apply_names
+
+        cases = apply_names(cases, NamePattern(names))
     statuses: set[str] = set()
 
     def count() -> int:
         return sum(1 for _ in cases_to_predict(paths, volume, predictor, columns=columns))
 
     def show(records: Iterable["Record"]) -> None:
+        records = _noting(records, statuses)
+        if per == Per.patient:
+            print_patients(predictor.by_patient(with_progress(records, "Reading", count)), style)
+            return
         # A bar would run into lines of data on the same terminal.
         if style == options.Format.table or not sys.stdout.isatty():
             records = with_progress(records, "Reading", count)
-        print_records(_noting(records, statuses), style, predictor.spec)
+        print_records(records, style, predictor.spec)
 
     if out:
-        folder = _results_folder(out, predictor, dicom=dicom, parquet=parquet, ray=ray)
-        with closing(folder.fill(cases, inputs=[*paths, volume] if volume else paths)) as records:
+        from oculi.cli.outputs import open_results
+
+        with (
+            open_results(out, predictor, pdf=pdf, dicom=dicom, parquet=parquet, ray=ray) as results,
+            closing(results.fill(cases, inputs=[*paths, volume] if volume else paths)) as records,
+        ):
             show(records)
+        if results.lacks_a_referral:
+            statuses.add("error")
+        if pdf:
+            print(f"Referrals: {out / 'referrals'}", file=sys.stderr)
         print(f"Report: {out / 'report.html'}", file=sys.stderr)
         if dicom:
             print(f"DICOM results, for the inputs that are DICOM: {out / 'dicom'}", file=sys.stderr)
@@ -94,28 +118,6 @@ def command(
         show(_while_read(predictor.predict_many(cases)))
     print(DISCLAIMER, file=sys.stderr)
     raise typer.Exit(1 if "error" in statuses else 0)
-
-
-def _results_folder(
-    out: Path, predictor: "Predictor", *, dicom: bool, parquet: bool, ray: str | None
-) -> "ResultsFolder":
-    """Optional parts are imported now, so that a missing one is reported before the work."""
-    from oculi.reports.results_folder import DicomMaker, ResultsFolder
-
-    cluster = None
-    make_dicom: DicomMaker | None = None
-    with needs_extra("ray"):
-        if ray:
-            from oculi.runs.cluster.executor import RayExecutor
-
-            check_address(ray)
-            cluster = RayExecutor(predictor, ray)
-        if parquet:
-            import_module("oculi.reports.parquet")
-    if dicom:
-        with needs_extra("pacs"):
-            from oculi.pacs.export import result_files as make_dicom
-    return ResultsFolder(out, predictor, cluster=cluster, dicom=make_dicom, parquet=parquet)
 
 
 def _noting(records: Iterable["Record"], statuses: set[str]) -> Iterator["Record"]:
