@@ -25,5 +25,7 @@ def without(*modules):
     return f"""
 import importlib.machinery
 find_spec = importlib.machinery.PathFinder.find_spec
-importlib.machinery.PathFinder.find_spec = lambda name, *rest: None if name in {modules!r} else find_spec(name, *rest)
+def find_unless_hidden(name, *rest):
+    return None if name in {modules!r} else find_spec(name, *rest)
+importlib.machinery.PathFinder.find_spec = find_unless_hidden
 """

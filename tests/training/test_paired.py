@@ -7,6 +7,7 @@ import safetensors.torch
 import torch
 from commands import predict_records, run_oculi, without
 from dicom_files import make_dicom, to_bytes
+from pdf_files import all_text
 from PIL import Image
 from timm.models.resnet import BasicBlock, ResNet
 from torch.nn import functional
@@ -27,6 +28,7 @@ from oculi.datasets.manifest import write_manifest
 from oculi.models.preprocessing import Preprocessing
 from oculi.pipeline import pairing
 from oculi.pipeline.request import Request
+from oculi.reports.overlay import draw_overlay, encode_jpeg, shown_scan
 from oculi.reports.results_folder import Outputs, ResultsFolder
 from oculi.training.data.preparation import RowPreparer
 from oculi.training.data.sources import Row, collect_rows
@@ -254,6 +256,21 @@ def test_the_command_takes_pairs_volumes_and_manifests_without_torch(
             Image.open(tmp_path / "out" / row["overlay"]) for row in list(csv.DictReader(file))[:3]
         )
     assert both.height > max(overlay.height for overlay in single) + 200
+
+
+def test_every_output_names_both_files_and_shows_one_b_scan(paired, cases, tmp_path):
+    case = Case(cases[80].image, cases[80].volume, patient="007", eye="OD")
+    with ResultsFolder.open(tmp_path, paired, Outputs(pdf=True)) as results:
+        list(results.fill([case]))
+    [pdf] = tmp_path.glob("referrals/*.pdf")
+    referral = all_text(pdf.read_bytes())
+    texts = [(tmp_path / name).read_text("utf-8") for name in ("results.csv", "report.html")]
+    for text in (*texts, "".join(referral.split())):
+        assert case.image.name in text and case.volume.name in text
+    examination = paired.examine(case)
+    [overlay] = tmp_path.glob("overlays/*.jpg")
+    assert overlay.read_bytes() == encode_jpeg(draw_overlay(examination, paired.spec.policy))
+    assert f"B-scan {examination.scans.numbers[shown_scan(examination.scans)]}" in referral
 
 
 def test_a_scan_replaced_inside_its_folder_is_read_again(paired, cases, tmp_path):

@@ -1,1 +1,4 @@
-"""One module for each command, named after it. Each defines `command`, and imports heavy modules inside it."""
+"""One module for each command, with a function `command`.
+
+Import heavy libraries inside that function, so that `oculi --help` and other commands stay quick.
+"""

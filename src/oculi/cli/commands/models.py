@@ -22,16 +22,15 @@ def command(
         return
     console.print("Bundled models", style="bold underline")
     for model in map(open_model, bundled_names()):
-        info = model.spec
-        console.print(f"\n{info.name}", style="bold")
-        console.print(f"{info.summary} For research use.")
-        console.print(
-            f"Network: {info.architecture}, {info.parameters / 1e6:.2f} M parameters, {info.preprocessing.size} px"
-        )
-        if info.classes:
-            console.print(f"Classes: {', '.join(info.classes)}")
-        console.print(f"Data: {'; '.join(item.name for item in info.data)}")
-        console.print(f"Card, with results and limits: oculi models {info.name}")
+        spec = model.spec
+        console.print(f"\n{spec.name}", style="bold")
+        console.print(f"{spec.summary} For research use.")
+        size = f"{spec.parameters / 1e6:.2f} M parameters, {spec.preprocessing.size} px"
+        console.print(f"Network: {spec.architecture}, {size}")
+        if spec.classes:
+            console.print(f"Classes: {', '.join(spec.classes)}")
+        console.print(f"Data: {'; '.join(item.name for item in spec.data)}")
+        console.print(f"Card, with results and limits: oculi models {spec.name}")
 
     console.print("\nArchitectures\n", style="bold underline")
     table = Table(
