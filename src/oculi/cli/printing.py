@@ -77,6 +77,8 @@ def _print_record_table(records: Iterable[Record], spec: ModelSpec) -> None:
         show(columns.format(*cells), triage=record.triage)
         for note in filter(None, (_about(record), record.reason, other_eyes(record, spec.policy))):
             show(_INDENT + note, dim=True)
+        if record.triage == Triage.URGENT:  # it cannot wait for the end of a long run
+            show(_INDENT + record.advice)
     show("")
     for triage in sorted(advice, key=Triage.rank):
         show(f"{triage:<7}  {advice[triage]}", triage=triage)
@@ -101,9 +103,8 @@ def _line_printer() -> Callable[..., None]:
         line: str, *, triage: Triage | None = None, bold: bool = False, dim: bool = False
     ) -> None:
         colour = TONES[triage].terminal if triage else None
-        styled = typer.style(
-            printable(line), fg=colour, bold=bold or triage == Triage.URGENT, dim=dim
-        )
+        is_bold = bold or triage == Triage.URGENT
+        styled = typer.style(printable(line), fg=colour, bold=is_bold or None, dim=dim or None)
         typer.echo(styled, file=sys.stdout, color=has_colour)
 
     return show
