@@ -12,6 +12,8 @@ LARGEST_PDU = 1024**2
 
 # `_config` is pynetdicom's documented settings module. By default it logs every message's UIDs.
 _config.LOG_HANDLER_LEVEL = "none"
+# A file that is sent by its path goes as it is, and is not parsed and encoded again.
+_config.STORE_SEND_CHUNKED_DATASET = True
 # Devices pad their titles with NUL, and not with the spaces that the standard asks for.
 _validate_title = _config.VALIDATORS["AE"]
 _config.VALIDATORS["AE"] = lambda title: _validate_title(without_padding(title))

@@ -91,7 +91,7 @@ class Results:
         letter = Letter(
             notes=self._caution,
             details={
-                "Accession number": self._source.text("AccessionNumber")[:MOST_LETTERS],
+                "Accession": self._source.text("AccessionNumber")[:MOST_LETTERS],
                 "Verification": UNVERIFIED,
             },
         )

@@ -4,7 +4,7 @@ import threading
 from collections.abc import Collection, Iterator
 from itertools import islice
 
-from pydicom import uid
+from pydicom import dcmread, uid
 from pynetdicom import Association
 from pynetdicom.status import code_to_category
 
@@ -126,11 +126,17 @@ class Sender:
 
     def _send(self, association: Association, result: QueuedResult) -> str | None:
         """Returns why the PACS does not have it. Its own comment may name a patient: it is cut."""
-        accepted = {context.abstract_syntax for context in association.accepted_contexts}
-        if SOP_CLASSES[result.kind] not in accepted:
+        syntaxes = [
+            context.transfer_syntax[0]
+            for context in association.accepted_contexts
+            if context.abstract_syntax == SOP_CLASSES[result.kind]
+        ]
+        if not syntaxes:
             return f"the PACS does not take this kind (--skip {result.kind} leaves it out)"
+        path = self._queue.result_path(result.image, result.kind)
+        needs_recoding = uid.ExplicitVRLittleEndian not in syntaxes
         try:
-            reply = association.send_c_store(self._queue.result_path(result.image, result.kind))
+            reply = association.send_c_store(dcmread(path) if needs_recoding else path)
         except Exception as error:  # one damaged file must not hold up the others
             return describe(error)
         status = reply.get("Status")

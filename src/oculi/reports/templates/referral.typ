@@ -100,7 +100,7 @@
 })
 
 #grid(
-  columns: (54pt, 1fr, 86pt, 1fr),
+  columns: (58pt, 1fr, 58pt, 1fr),
   gutter: 8pt,
   ..for detail in data.details {
     (text(fill: soft, detail.label), align(left, lines(detail.lines)))
