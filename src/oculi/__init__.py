@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from oculi.core.disc import Disc
     from oculi.core.record import Record
     from oculi.core.triage import Triage
+    from oculi.evaluating import evaluate
     from oculi.pipeline.follow_up import compare
     from oculi.pipeline.patients import PatientAnswer
     from oculi.pipeline.predictor import Predictor, load
@@ -21,6 +22,7 @@ __all__ = [
     "Record",
     "Triage",
     "compare",
+    "evaluate",
     "load",
 ]
 
@@ -31,6 +33,7 @@ _MODULES = {
     "PatientAnswer": "pipeline.patients",
     "Predictor": "pipeline.predictor",
     "compare": "pipeline.follow_up",
+    "evaluate": "evaluating",
     "load": "pipeline.predictor",
 }
 

@@ -57,7 +57,7 @@ def test_a_split_that_is_not_there_is_refused(cases):
 
 def test_groups_come_from_any_column_and_keep_empty_cells(cases):
     assert choose_columns(cases, [" Sex", "site"]) == ["site", "sex"]
-    groups = group_rows([replace(cases[0], columns={}), cases[1], cases[-1]], "sex")
+    groups = group_rows([[replace(cases[0], columns={})], [cases[1]], [cases[-1]]], "sex")
     assert {value: rows.tolist() for value, rows in groups.items()} == {
         "(not given)": [0],
         "F": [1],

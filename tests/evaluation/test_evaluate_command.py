@@ -142,6 +142,11 @@ def test_each_class_has_its_triage_counted(compared):
     assert (rows[0]["patient"], rows[0]["eye"]) == ("S001", "OS")
 
 
+def test_one_roc_figure_holds_both_models(compared):
+    figure = (compared[0] / "figures" / "roc.svg").read_text(encoding="utf-8")
+    assert all(f">{name}<" in figure for name in ("first", "swapped"))
+
+
 def test_overlap_is_told_and_so_is_not_knowing(compared):
     metrics, rows = read_results(compared[0])
     first, second = (model["overlap"] for model in metrics["models"])
@@ -173,11 +178,15 @@ def test_the_report_shows_whole_and_users_text_stays_text(compared, browser):
     assert "swapped minus first" in text
     assert text.count("not a medical device") == 1
     assert (
-        page.locator("figure img").count() == len(list((compared[0] / "figures").iterdir())) == 10
+        page.locator("figure img").count() == len(list((compared[0] / "figures").iterdir())) == 15
     )
     assert page.locator("article img").count() > 3
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert all(url.startswith(("file:", "data:")) for url in requests)
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 680, "height": 1000})  # an A4 page within its margins
+    too_wide = "cells => cells.filter(cell => cell.scrollWidth > cell.clientWidth).length"
+    assert page.eval_on_selector_all("html, .wide, td, th", too_wide) == 0
     page.close()
 
 

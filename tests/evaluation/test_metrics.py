@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 from sklearn import metrics
 
+from oculi.evaluation.analysis import Targets
 from oculi.evaluation.bootstrap import estimate_share
 from oculi.evaluation.comparison import compare
 from oculi.evaluation.curves import calibration_curve, review_curve
-from oculi.evaluation.intervals import resample, score
+from oculi.evaluation.intervals import at_prevalence, resample, score
 from oculi.evaluation.operating_points import at_sensitivity, at_specificity
 from oculi.evaluation.outcomes import Outcomes
 from oculi.evaluation.probabilities import Ranking
@@ -110,7 +111,7 @@ def test_weights_act_as_repeated_cases(seed):
     weights = np.random.default_rng(seed).integers(0, 4, len(outcomes))
     repeated = is_member.repeat(weights), scores.repeat(weights)
     expected = metrics.roc_auc_score(*repeated), metrics.average_precision_score(*repeated)
-    found = Ranking(scores, is_member).scores(weights[:, None].astype(float))
+    found = Ranking(scores, is_member).scores(weights[:, None].astype(float), Targets())
     assert (found["auc"][0], found["average_precision"][0]) == pytest.approx(expected)
 
 
@@ -144,6 +145,33 @@ def test_operating_points_are_the_best_of_all_thresholds(seed, least):
         max(spared for found, spared in points if found >= least)
     )
     assert (scores[is_positive] >= chosen.threshold).mean() == pytest.approx(chosen.sensitivity)
+
+
+@given(st.integers(0, 10**6), st.sampled_from([0.5, 0.8, 0.95, 1]))
+def test_each_resample_is_read_at_the_targets_as_its_repeated_cases_are(seed, least):
+    outcomes = random_outcomes(seed, 30, 2)
+    is_positive, scores = outcomes.truth == 1, outcomes.probabilities[:, 1]
+    weights = np.random.default_rng(seed).integers(0, 4, len(outcomes))
+    repeated = is_positive.repeat(weights), scores.repeat(weights)
+    targets = Targets(sensitivity=least, specificity=least)
+    found = Ranking(scores, is_positive).scores(weights[:, None].astype(float), targets)
+    assert found["sensitivity_at_specificity"] == pytest.approx(
+        at_specificity(*repeated, least).sensitivity
+    )
+    assert found["specificity_at_sensitivity"] == pytest.approx(
+        at_sensitivity(*repeated, least).specificity
+    )
+
+
+def test_predictive_values_equal_those_of_a_sample_with_that_prevalence():
+    balanced = score(from_matrix([[45, 5], [10, 40]])).by_class["b"]
+    rare = score(from_matrix([[405, 45], [10, 40]])).by_class["b"]
+    found = at_prevalence(balanced, 0.1)
+    for name in ("precision", "negative_predictive_value"):
+        estimate = found[f"{name}_at_prevalence"]
+        assert estimate.low < estimate.value == pytest.approx(rare[name].value)
+    perfect = at_prevalence(score(from_matrix([[50, 0], [0, 50]])).by_class["b"], 0.01)
+    assert perfect["precision_at_prevalence"].low < 0.2  # 50 controls cannot vouch for screening
 
 
 def test_cases_not_graded_count_as_wrong_only_where_the_name_says_so():
@@ -210,6 +238,7 @@ def test_pairing_finds_a_small_steady_gain():
     comparison = compare(better, worse)
     gain = comparison.differences["accuracy_graded"]
     assert (comparison.only_model_right, comparison.only_reference_right) == (8, 0)
+    assert comparison.by_class["a"]["recall"].value == pytest.approx(0.08)
     assert (gain.low, gain.value, gain.high) == pytest.approx((0.015, 0.04, 0.07), abs=0.006)
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from oculi.core.case import Case
 from oculi.core.record import Record
 from oculi.datasets.splits import INFERRED
-from oculi.pipeline.predictor import Predictor
+from oculi.pipeline.predictor import Examination, Predictor
 
 Progress = Callable[[Iterable[Record], int], Iterable[Record]]
 """Passes records on as they come, given how many there will be."""
@@ -17,7 +17,9 @@ class Answers:
     """One record for each case, in order."""
 
     records: list[Record]
-    coded: int = 0
+    examine: Callable[[int], Examination]
+    """Reads the case at a position again, to draw it: no picture is kept while scoring."""
+    coded: int
     """How many cases have a study's code in the sheet, and another id in their file."""
 
 
@@ -33,7 +35,7 @@ def answer_cases(
     and gives way to the file's. The other is a study's code: it is kept, so that the hospital's id
     stays out of the results. A site's ids are codes if none of them is in any of its files.
     """
-    stream: Iterable[Record] = predictor.predict_many(map(without_patient, cases))
+    stream: Iterable[Record] = predictor.predict_many(map(_without_patient, cases))
     records = list(progress(stream, len(cases)) if progress else stream)
 
     differing = [
@@ -50,10 +52,14 @@ def answer_cases(
     refusals = predictor.predict_many(cases[row] for row in disputed)
     for row, refusal in zip(disputed, refusals, strict=True):
         records[row] = refusal
-    return Answers(records, coded=len(differing) - len(disputed))
+    return Answers(
+        records,
+        examine=lambda row: predictor.examine(_without_patient(cases[row])),
+        coded=len(differing) - len(disputed),
+    )
 
 
-def without_patient(case: Case) -> Case:
+def _without_patient(case: Case) -> Case:
     return replace(case, patient=None)
 
 

@@ -13,6 +13,7 @@ EXCLUSIONS = {
     "no_label": "with no label",
     "label_left_out": "with a label left out by --rename",
     "used_in_training": "used in training, or from a patient who was",
+    "never_held_out": "kept for the final test, or in no fold",
 }
 
 Overlap = list[str] | None
@@ -30,6 +31,8 @@ class Cohort:
     cases: list[Case]
     overlaps: list[Overlap] = field(default_factory=list)
     """One for each model."""
+    folds: int = 0
+    """If the answers are pooled from cross-validation, how many models gave them."""
 
 
 def choose_rows(rows: list[Case], split: str | None, *, left_out: set[str]) -> Cohort:

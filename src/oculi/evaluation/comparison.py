@@ -2,54 +2,75 @@
 
 from dataclasses import dataclass
 
+from oculi.core.triage import Triage
+from oculi.evaluation.analysis import USUAL_TARGETS, Targets
 from oculi.evaluation.bootstrap import Estimate, percentile_estimate
 from oculi.evaluation.intervals import resample
-from oculi.evaluation.outcomes import Outcomes
+from oculi.evaluation.labels import find_name
+from oculi.evaluation.outcomes import Array, Outcomes
 
-OF_ALL_CASES = ("accuracy_all_cases", "share_review", "share_not_graded")
+OF_ALL_CASES = {
+    "accuracy_all_cases",
+    "share_review",
+    "share_not_graded",
+    "recall_all_cases",
+    "confident_miss_rate",
+    *(f"triage_{triage}" for triage in Triage),
+}
 
 
 @dataclass(frozen=True)
 class Comparison:
-    """How a model differs from a reference model."""
+    """How a model differs from a reference model: each difference is its value less the other's."""
 
     graded_by_both: int
     only_model_right: int
     only_reference_right: int
     differences: dict[str, Estimate]
-    """The model's value less the reference's."""
+    by_class: dict[str, dict[str, Estimate]]
+    """For the classes that both have, under the reference's names."""
 
 
-def compare(model: Outcomes, reference: Outcomes) -> Comparison:
+def compare(model: Outcomes, reference: Outcomes, targets: Targets = USUAL_TARGETS) -> Comparison:
     """Paired differences, on the same resamples of the same patients.
 
         gain = compare(fine_tuned, bundled).differences["macro_auc"]
 
     Metrics of graded cases use those that both graded, so neither gains by refusing the hard ones.
     """
-    both = model.graded & reference.graded
-    of_all = _differences(model, reference)
-    if not both.any():
-        differences = {}
-    elif (model.graded == reference.graded).all():
-        differences = of_all
-    else:
-        differences = _differences(model[both], reference[both])
-    differences |= {name: of_all[name] for name in OF_ALL_CASES}
+    ours = _resample_beside(model, reference, targets)
+    theirs = _resample_beside(reference, model, targets)
     if model.classes != reference.classes:  # the same error would cost each a different amount
-        differences.pop("quadratic_kappa", None)
+        ours.pop("quadratic_kappa", None)
+    overall = [name for name, values in ours.items() if values.ndim == 1]
+    of_classes = [name for name, values in ours.items() if values.ndim == 2]
+
+    by_class = {}
+    for their_index, label in enumerate(reference.classes):
+        if own_label := find_name(label, model.classes):
+            our_index = model.classes.index(own_label)
+            by_class[label] = {
+                name: _difference(ours[name][:, our_index], theirs[name][:, their_index])
+                for name in of_classes
+            }
     return Comparison(
-        graded_by_both=int(both.sum()),
+        graded_by_both=int((model.graded & reference.graded).sum()),
         only_model_right=int((model.correct & ~reference.correct).sum()),
         only_reference_right=int((reference.correct & ~model.correct).sum()),
-        differences=differences,
+        differences={name: _difference(ours[name], theirs[name]) for name in overall},
+        by_class=by_class,
     )
 
 
-def _differences(model: Outcomes, reference: Outcomes) -> dict[str, Estimate]:
-    reference_values = resample(reference)
-    return {
-        name: percentile_estimate((values - reference_values[name]).round(12))  # no rounding noise
-        for name, values in resample(model).items()
-        if values.ndim == 1
-    }
+def _resample_beside(outcomes: Outcomes, other: Outcomes, targets: Targets) -> dict[str, Array]:
+    """As `resample`, but with the metrics of graded cases taken on those that both graded."""
+    of_all = resample(outcomes, targets)
+    if (outcomes.graded == other.graded).all():
+        return of_all
+    both = outcomes.graded & other.graded
+    of_both = resample(outcomes[both], targets) if both.any() else {}
+    return of_both | {name: values for name, values in of_all.items() if name in OF_ALL_CASES}
+
+
+def _difference(ours: Array, theirs: Array) -> Estimate:
+    return percentile_estimate((ours - theirs).round(12))  # rounding error is no difference

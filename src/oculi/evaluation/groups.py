@@ -12,6 +12,7 @@ from oculi.io.discovery import natural_key
 
 MOST_GROUPS = 500
 NOT_GIVEN = "(not given)"
+SEVERAL = "(several)"
 
 _TIDIED_COLUMNS = ("label", "patient", "eye", "date", "site", "split")
 
@@ -48,9 +49,10 @@ def choose_columns(cases: Sequence[Case], asked: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(columns))
 
 
-def group_rows(cases: Sequence[Case], column: str) -> dict[str, Array]:
-    """For each value in the column, the positions of its cases."""
+def group_rows(units: Sequence[Sequence[Case]], column: str) -> dict[str, Array]:
+    """For each value in the column, the positions of the units whose pictures have it."""
     groups = defaultdict(list)
-    for row, case in enumerate(cases):
-        groups[cell(case, column) or NOT_GIVEN].append(row)
+    for position, pictures in enumerate(units):
+        values = {cell(case, column) for case in pictures} - {""} or {NOT_GIVEN}
+        groups[values.pop() if len(values) == 1 else SEVERAL].append(position)
     return {value: np.array(groups[value]) for value in sorted(groups, key=natural_key)}

@@ -1,11 +1,13 @@
 """Every metric of one model, each with a 95% interval."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 import numpy as np
 
 from oculi.evaluation import metrics
+from oculi.evaluation.analysis import USUAL_TARGETS, Targets
 from oculi.evaluation.bootstrap import Bootstrap, Estimate, percentile_estimate, widen_share
+from oculi.evaluation.operating_points import predictive_values
 from oculi.evaluation.outcomes import Array, Outcomes
 from oculi.evaluation.probabilities import Ranking, Reliability
 
@@ -21,18 +23,20 @@ class Scores:
     by_class: dict[str, dict[str, Estimate]]
 
 
-def score(outcomes: Outcomes) -> Scores:
+def score(outcomes: Outcomes, targets: Targets = USUAL_TARGETS) -> Scores:
     """Measure a model's answers.
 
     Example:
         scores = score(Outcomes.of(cases, records, predictor.spec.classes))
         print(scores.overall["accuracy_graded"].low)
     """
-    resampled = resample(outcomes)
+    resampled = resample(outcomes, targets)
     answers = outcomes.answer_table.counts()
     triages = outcomes.triage_table.counts()
     shares = metrics.overall_shares(answers) | metrics.class_shares(answers, triages)
     out_of = {name: share.whole for name, share in shares.items()}
+    out_of["sensitivity_at_specificity"] = out_of["recall"]
+    out_of["specificity_at_sensitivity"] = out_of["specificity"]
     cases_per_patient = len(outcomes) / outcomes.patients
 
     def estimate(name: str, *class_index: int) -> Estimate:
@@ -55,7 +59,25 @@ def score(outcomes: Outcomes) -> Scores:
     )
 
 
-def resample(outcomes: Outcomes) -> dict[str, Array]:
+def at_prevalence(of_class: dict[str, Estimate], prevalence: float) -> dict[str, Estimate]:
+    """A class's predictive values in a population where it has this prevalence.
+
+    Both rise with sensitivity and with specificity, so the low ends of those two intervals give
+    the low end, and likewise the high. That errs on the wide side, even after no false alarm.
+    """
+    names = ("precision_at_prevalence", "negative_predictive_value_at_prevalence")
+    sensitivity, specificity = (astuple(of_class[name])[:3] for name in ("recall", "specificity"))
+    if None in sensitivity + specificity:
+        return dict.fromkeys(names, Estimate(None))
+    # (value, low or high; positive or negative)
+    values = np.array(list(map(predictive_values, sensitivity, specificity, [prevalence] * 3)))
+    return {
+        name: Estimate(*ends.tolist()) if np.isfinite(ends).all() else Estimate(None)
+        for name, ends in zip(names, values.T, strict=True)
+    }
+
+
+def resample(outcomes: Outcomes, targets: Targets = USUAL_TARGETS) -> dict[str, Array]:
     """Each metric on the cases as they are, and then on each resample of their patients.
 
     An overall metric is (1 + resamples,), and one of each class is (1 + resamples, classes). The
@@ -88,7 +110,7 @@ def resample(outcomes: Outcomes) -> dict[str, Array]:
         values["quadratic_kappa"] = metrics.quadratic_kappa(
             confusion, is_ordered=outcomes.is_ordered
         )
-        ranked = [ranking.scores(weights) for ranking in rankings]
+        ranked = [ranking.scores(weights, targets) for ranking in rankings]
         for name in ranked[0]:
             values[name] = np.stack([of_class[name] for of_class in ranked], axis=-1)
         for name in ("auc", "average_precision"):

@@ -4,7 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from oculi.core.case import Case
-from oculi.evaluation.labels import match_labels, order_classes
+from oculi.core.errors import OculiError
+from oculi.core.record import Record
+from oculi.evaluation.labels import find_name, listed, match_labels, order_classes
 from oculi.models.spec import ModelSpec
 from oculi.pipeline.predictor import Predictor
 
@@ -51,6 +53,40 @@ class EvaluatedModel:
         """With its classes in the other's order if they are the same, so that tables line up."""
         is_alike = set(self.classes) == set(other.classes)
         return replace(self, classes=other.classes) if is_alike else self
+
+    @property
+    def lead_classes(self) -> list[str]:
+        """The classes that results lead with: the urgent ones, or else the one that is harmful."""
+        policy = self.spec.policy
+        harmful = [name for name in self.classes if name not in policy.harmless]
+        return policy.urgent or (harmful if len(harmful) == 1 else [])
+
+    def severity(self, name: str) -> int:
+        """Greater for a worse class: by the order of grades, or else by the model's policy."""
+        policy = self.spec.policy
+        if self.is_ordered:
+            return self.classes.index(name)
+        if name in policy.urgent:
+            return 1 + len(policy.urgent) - policy.urgent.index(name)
+        return 0 if name in policy.harmless else 1
+
+    def urgency(self, record: Record) -> tuple[float, ...]:
+        """A key that sorts the worst answer first. Of two that are alike, the surer comes first."""
+        triage, *by_policy = self.spec.policy.urgency(record)
+        severity = self.severity(record.label) if record.label else 0
+        return triage, -severity, *by_policy, -(record.confidence or 0)
+
+    def match_prevalence(self, prevalence: Mapping[str, float]) -> dict[str, float]:
+        """By the model's own names for the classes. An empty name stands for the leading class."""
+        matched = {}
+        for given, share in prevalence.items():
+            name = find_name(given, self.classes) if given else next(iter(self.lead_classes), None)
+            if name is None:
+                raise OculiError(
+                    f"Give --prevalence as CLASS={share:g}, with one of {listed(self.classes)}."
+                )
+            matched[name] = share
+        return matched
 
     def relabel(self, case: Case) -> Case:
         """The case with its label as one of the model's classes."""

@@ -5,7 +5,9 @@
 
 import numpy as np
 
+from oculi.evaluation.analysis import Targets
 from oculi.evaluation.metrics import ratio
+from oculi.evaluation.operating_points import TOLERANCE
 from oculi.evaluation.outcomes import Array, Outcomes
 
 BINS = 10
@@ -29,8 +31,8 @@ class Ranking:
         self._negatives_reaching = np.searchsorted(negatives, thresholds, "right")
         self._negatives_above = np.searchsorted(negatives, thresholds, "left")
 
-    def scores(self, weights: Array) -> dict[str, Array]:
-        """The area under the ROC curve, and average precision."""
+    def scores(self, weights: Array, targets: Targets) -> dict[str, Array]:
+        """The area under the ROC curve, average precision, and the curve at each target."""
         drawn = weights[self._positives]  # (thresholds, resamples)
         positives = _running_total(drawn)
         negatives = _running_total(weights[self._negatives])
@@ -38,8 +40,17 @@ class Ranking:
         false_positives = negatives[self._negatives_reaching]
         misordered_pairs = drawn * (negatives[self._negatives_above] + false_positives) / 2
         precision = true_positives / np.maximum(true_positives + false_positives, 1)
+        sensitivity = ratio(true_positives, positives[-1])
+        specificity = 1 - ratio(false_positives, negatives[-1])
+        is_sensitive = sensitivity >= targets.sensitivity - TOLERANCE
+        is_specific = specificity >= targets.specificity - TOLERANCE
+        best_sensitivity = sensitivity.max(0, where=is_specific, initial=0)
+        best_specificity = specificity.max(0, where=is_sensitive, initial=0)
+        pairs = positives[-1] * negatives[-1]
         return {
-            "auc": 1 - ratio(misordered_pairs.sum(0), positives[-1] * negatives[-1]),
+            "sensitivity_at_specificity": np.where(pairs > 0, best_sensitivity, np.nan),
+            "specificity_at_sensitivity": np.where(pairs > 0, best_specificity, np.nan),
+            "auc": 1 - ratio(misordered_pairs.sum(0), pairs),
             "average_precision": ratio((drawn * precision).sum(0), positives[-1]),
         }
 

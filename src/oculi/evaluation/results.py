@@ -1,31 +1,38 @@
 """Everything that an evaluation finds, and its stored form."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from importlib.metadata import version
 from typing import Any, get_args
 
 import numpy as np
 
 from oculi.core.case import Case
-from oculi.core.record import DISCLAIMER, Status
+from oculi.core.errors import OculiError
+from oculi.core.record import DISCLAIMER, Record, Status
 from oculi.core.triage import Triage
+from oculi.evaluation.analysis import Analysis, Unit
 from oculi.evaluation.answers import Answers, has_own_id, with_identity
 from oculi.evaluation.bootstrap import RESAMPLES, SEED
 from oculi.evaluation.cohort import Cohort, Overlap
 from oculi.evaluation.comparison import Comparison, compare
 from oculi.evaluation.groups import group_rows
-from oculi.evaluation.intervals import Scores, score
+from oculi.evaluation.intervals import Scores, at_prevalence, score
+from oculi.evaluation.labels import find_name
 from oculi.evaluation.models import EvaluatedModel
 from oculi.evaluation.outcomes import Outcomes
+from oculi.evaluation.units import UnitRows, decide, join_rows, label_units
 
 FORMAT = "oculi-evaluation"
 FORMAT_VERSION = 1
 
 
 class ModelResults:
-    """One model's answers and scores."""
+    """One model's answers and scores.
+
+    `cases`, `records` and `overlap` have an item for each picture. `decisions`, `outcomes` and all
+    the scores are of units: pictures, eyes or patients.
+    """
 
     def __init__(
         self,
@@ -34,46 +41,72 @@ class ModelResults:
         answers: Answers,
         *,
         overlap: Overlap,
-        columns: Sequence[str],
+        units: list[UnitRows],
+        analysis: Analysis,
     ) -> None:
         self.model = model
         self.cases = [model.relabel(case) for case in cases]
         self.records = answers.records
+        self.examine = answers.examine
         self.overlap = overlap
-        self.outcomes = Outcomes.of(
-            self.cases, self.records, model.classes, is_ordered=model.is_ordered
-        )
-        self.occurring = [model.classes[index] for index in np.unique(self.outcomes.truth)]
         self.statuses = Counter(record.status for record in self.records)
-        self.triages = Counter(record.triage for record in self.records)
         self.reasons = Counter(record.reason for record in self.records if record.label is None)
         self.met = Counter(filter(None, overlap or []))
 
-        self.scores = score(self.outcomes)
-        self.groups = {column: self._score_groups(cases, column) for column in columns}
-        self.without_overlap: Scores | None = None
-        if 0 < self.met.total() < len(cases):
-            self.without_overlap = score(self.outcomes[np.array(overlap) == ""])
+        self.decisions = [self._decide(unit, analysis.per) for unit in units]
+        outcomes = Outcomes.of(
+            [self.cases[unit.worst] for unit in units],
+            [record for record, _ in self.decisions],
+            model.classes,
+            is_ordered=model.is_ordered,
+        )
+        triages = np.array([triage.rank() for _, triage in self.decisions])
+        self.outcomes = replace(outcomes, triage=triages)
+        self.occurring = [model.classes[index] for index in np.unique(self.outcomes.truth)]
 
-    def worst_errors(self, most: int) -> list[int]:
-        """Rows of wrong answers: the routine first, then missed urgent classes, then the sure."""
-        urgent = self.model.spec.policy.urgent
+        self.scores = score(self.outcomes, analysis.targets)
+        for name, share in analysis.prevalence.items():
+            if own_name := find_name(name, model.classes):
+                of_class = self.scores.by_class[own_name]
+                of_class |= at_prevalence(of_class, share)
+
+        pictures = [[cases[row] for row in unit.rows] for unit in units]
+        self.groups = {
+            column: {
+                value: score(self.outcomes[positions], analysis.targets)
+                for value, positions in group_rows(pictures, column).items()
+            }
+            for column in analysis.columns
+        }
+        is_met = np.array(
+            [bool(overlap and any(overlap[row] for row in unit.rows)) for unit in units]
+        )
+        self.without_overlap: Scores | None = None
+        if is_met.any() and not is_met.all():
+            self.without_overlap = score(self.outcomes[~is_met], analysis.targets)
+
+    def worst_errors(self) -> list[int]:
+        """Wrongly answered pictures: the routine first, then the severest, then the surest."""
 
         def gravity(row: int) -> tuple[bool, int, bool, float]:
             record = self.records[row]
-            truth = self.cases[row].label
             return (
                 record.triage != Triage.ROUTINE,
-                urgent.index(truth) if truth in urgent else len(urgent),
+                -self.model.severity(self.cases[row].label or ""),
                 record.status != "ok",
                 -(record.confidence or 0),
             )
 
-        wrong = np.flatnonzero(self.outcomes.graded & ~self.outcomes.correct).tolist()
-        return sorted(wrong, key=gravity)[:most]
+        wrong = [
+            row
+            for row, record in enumerate(self.records)
+            if record.label not in (None, self.cases[row].label)
+        ]
+        return sorted(wrong, key=gravity)
 
     def to_dict(self) -> dict[str, Any]:
         confusion = self.outcomes.confusion
+        triages = Counter(triage for _, triage in self.decisions)
         is_checked = self.overlap is not None
         return {
             "name": self.model.name,
@@ -82,7 +115,7 @@ class ModelResults:
             "classes": self.model.classes,
             "ordered": self.model.is_ordered,
             "statuses": {status: self.statuses[status] for status in get_args(Status)},
-            "triages": {triage.value: self.triages[triage] for triage in Triage},
+            "triages": {triage.value: triages[triage] for triage in Triage},
             "overlap": {
                 "checked": is_checked,
                 "same_file": self.met["file"] if is_checked else None,
@@ -98,9 +131,9 @@ class ModelResults:
             },
         }
 
-    def _score_groups(self, cases: list[Case], column: str) -> dict[str, Scores]:
-        groups = group_rows(cases, column)
-        return {value: score(self.outcomes[rows]) for value, rows in groups.items()}
+    def _decide(self, unit: UnitRows, per: Unit) -> tuple[Record, Triage]:
+        cases = [self.cases[row] for row in unit.rows]
+        return decide(cases, [self.records[row] for row in unit.rows], self.model, per)
 
 
 class Evaluation:
@@ -111,24 +144,40 @@ class Evaluation:
         cohort: Cohort,
         models: list[EvaluatedModel],
         answers: list[Answers],
-        *,
-        columns: Sequence[str],
+        analysis: Analysis,
     ) -> None:
         self.cohort = cohort
-        self.columns = columns
+        self.analysis = analysis
         cases = list(map(with_identity, cohort.cases, answers[0].records))
+        self.without_patient = sum(not has_own_id(case) for case in cases)
+        self.without_eye = sum(case.eye is None for case in cases)
+        self.coded = answers[0].coded
+        self.is_synthetic = any(case.columns.get("synthetic") == "yes" for case in cases)
+
+        joined = join_rows(cases, analysis.per)
+        self.units = label_units(cases, joined, models[0])
+        self.with_rival_labels = len(joined) - len(self.units)
+        if not self.units:
+            raise OculiError(
+                f"Every {analysis.per} has several labels, and none is known to be the most "
+                "severe. Give the classes' order with --order."
+            )
         self.models = [
-            ModelResults(model.listed_like(models[0]), cases, own, overlap=overlap, columns=columns)
+            ModelResults(
+                model.listed_like(models[0]),
+                cases,
+                own,
+                overlap=overlap,
+                units=self.units,
+                analysis=analysis,
+            )
             for model, own, overlap in zip(models, answers, cohort.overlaps, strict=True)
         ]
         self.reference = self.models[0]
         self.comparisons: list[tuple[str, Comparison]] = [
-            (other.model.name, compare(other.outcomes, self.reference.outcomes))
+            (other.model.name, compare(other.outcomes, self.reference.outcomes, analysis.targets))
             for other in self.models[1:]
         ]
-        self.without_patient = sum(not has_own_id(case) for case in cases)
-        self.coded = answers[0].coded
-        self.is_synthetic = any(case.columns.get("synthetic") == "yes" for case in cases)
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `metrics.json`."""
@@ -145,7 +194,12 @@ class Evaluation:
                 "scored": len(self.cohort.cases),
                 "without_patient": self.without_patient,
                 "with_study_code": self.coded,
+                "per": self.analysis.per,
+                "units": len(self.units),
+                "units_with_rival_labels": self.with_rival_labels,
             },
+            "targets": asdict(self.analysis.targets),
+            "prevalence": dict(self.analysis.prevalence),
             "intervals": {"level": 0.95, "unit": "patient", "resamples": RESAMPLES, "seed": SEED},
             "models": [results.to_dict() for results in self.models],
             "comparisons": [

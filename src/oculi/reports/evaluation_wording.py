@@ -1,5 +1,6 @@
 """How an evaluation's figures are named and written for people."""
 
+from oculi.evaluation.analysis import Analysis
 from oculi.evaluation.bootstrap import Estimate
 from oculi.evaluation.results import Evaluation, ModelResults
 
@@ -27,18 +28,27 @@ OVERALL = {
     "expected_calibration_error": "Expected calibration error",
 }
 BY_CLASS = {
-    "recall": "Recall (sensitivity)",
-    "recall_all_cases": "Recall, counting cases not graded as missed",
-    "confident_miss_rate": "Missed, and not sent to review",
-    "specificity": "Specificity",
-    "precision": "Precision (positive predictive value)",
-    "negative_predictive_value": "Negative predictive value",
+    "recall": "sensitivity (recall)",
+    "recall_all_cases": "sensitivity, counting cases not graded as missed",
+    "confident_miss_rate": "missed, and not sent to review",
+    "specificity": "specificity",
+    "precision": "positive predictive value (precision)",
+    "negative_predictive_value": "negative predictive value",
     "f1": "F1",
-    "one_vs_rest_accuracy": "One-against-the-rest accuracy",
+    "one_vs_rest_accuracy": "one-against-the-rest accuracy",
     "auc": "AUC",
-    "average_precision": "Average precision",
+    "average_precision": "average precision",
+    "sensitivity_at_specificity": "sensitivity at {specificity} specificity",
+    "specificity_at_sensitivity": "specificity at {sensitivity} sensitivity",
 }
-HEADLINE = ("accuracy_graded", "accuracy_all_cases", "macro_recall", "macro_auc", "share_review")
+_OF_SOME_CLASSES = {
+    "triage_routine": "cleared as routine",
+    "precision_at_prevalence": "positive predictive value at {prevalence} prevalence",
+    "negative_predictive_value_at_prevalence": (
+        "negative predictive value at {prevalence} prevalence"
+    ),
+}
+ALL = "All"
 FIGURES = {
     "confusion": "Confusion matrix. Shading is the share of the row.",
     "review": "Accuracy against the share sent to review. Poor quality also sends cases there.",
@@ -48,6 +58,10 @@ FIGURES = {
 }
 
 
+_WITHOUT_EYE = {
+    "eye": "Each counts as an eye of its own.",
+    "patient": "A patient is routine only if both eyes are known to be.",
+}
 _NOT_SHARES = ("kappa", "auc", "average_precision", "score", "loss", "error", "f1")
 """The endings of metrics that are written as decimals."""
 
@@ -84,6 +98,17 @@ def interval(estimate: Estimate, metric: str, *, is_difference: bool = False) ->
     return f"({low} to {high})"
 
 
+def class_metric(name: str, analysis: Analysis, label: str = "") -> str:
+    """The words for a metric of one class.
+
+    >>> class_metric("sensitivity_at_specificity", Analysis())
+    'sensitivity at 95% specificity'
+    """
+    shares = vars(analysis.targets) | {"prevalence": analysis.prevalence.get(label, 0)}
+    percentages = {key: f"{100 * share:g}%" for key, share in shares.items()}
+    return (BY_CLASS | _OF_SOME_CLASSES)[name].format(**percentages)
+
+
 def counted(count: int, thing: str) -> str:
     return f"{count:,} {thing}" if count == 1 else f"{count:,} {thing}s"
 
@@ -105,7 +130,19 @@ def selection(evaluation: Evaluation) -> str:
             f" The data overlaps the training data, so {used:,} used in training, "
             f"or from the same patients, {'was' if used == 1 else 'were'} left out."
         )
+    if cohort.folds:
+        sentence += f" The answers are pooled from {cohort.folds} folds of cross-validation."
+    if evaluation.analysis.per != "picture":
+        sentence += f" Results are for {units(evaluation)}."
     return sentence
+
+
+def units(evaluation: Evaluation) -> str:
+    """How many cases there are once pictures are joined, counting each visit of a patient."""
+    per = evaluation.analysis.per
+    count = len(evaluation.units)
+    has_repeat_visits = per == "patient" and count > evaluation.reference.scores.patients
+    return counted(count, "visit" if has_repeat_visits else per)
 
 
 def cautions(evaluation: Evaluation) -> list[str]:
@@ -119,6 +156,16 @@ def cautions(evaluation: Evaluation) -> list[str]:
         notes.append(
             f"No scored case is labelled {' or '.join(absent)}, "
             "so nothing shows whether it would be found."
+        )
+    if evaluation.with_rival_labels:
+        notes.append(
+            f"Left out: {counted(evaluation.with_rival_labels, evaluation.analysis.per)} with "
+            "several labels, of which none is known to be the most severe. --order settles that."
+        )
+    if evaluation.analysis.per != "picture" and evaluation.without_eye:
+        notes.append(
+            f"Nothing says which eye is in {counted(evaluation.without_eye, 'picture')}. "
+            + _WITHOUT_EYE[evaluation.analysis.per]
         )
     if evaluation.coded:
         notes.append(

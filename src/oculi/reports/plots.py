@@ -18,12 +18,21 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 from sklearn.metrics import precision_recall_curve, roc_curve
 
+from oculi.evaluation.bootstrap import Estimate
 from oculi.evaluation.curves import calibration_curve, review_curve
+from oculi.evaluation.labels import find_name
 from oculi.evaluation.metrics import ratio
 from oculi.evaluation.outcomes import Outcomes
+from oculi.evaluation.results import Evaluation, ModelResults
 from oculi.models.policy import Policy
+from oculi.reports.evaluation_tables import Metric
+from oculi.reports.evaluation_wording import ALL, number
+from oculi.reports.result_table import Measure
 
 MOST_CURVES = 8
+MOST_GROUPS = 40
+MOST_PANELS = 3
+"""In one figure, side by side."""
 MOST_NUMBERED = 15
 """A confusion matrix of more classes has no room for its counts."""
 
@@ -51,19 +60,56 @@ def draw_figures(outcomes: Outcomes, policy: Policy) -> dict[str, bytes]:
     figures = {}
     for name, draw in drawings.items():
         file = io.BytesIO()
-        with _drawing(file) as axes:
-            draw(axes, outcomes, names)
+        with _drawing(file, 5, 4.2) as figure:
+            draw(figure.subplots(), outcomes, names)
         figures[name] = file.getvalue()
     return figures
 
 
+def draw_shared_figures(evaluation: Evaluation) -> dict[str, bytes]:
+    """`roc`, if there is a curve to draw: every model, in a panel for each leading class."""
+    reference = evaluation.reference
+    scored = [
+        name for name, own in reference.scores.by_class.items() if own["auc"].value is not None
+    ]
+    leading = [name for name in reference.model.lead_classes if name in scored]
+    labels = (leading or scored)[:MOST_PANELS]
+    if not labels:
+        return {}
+    file = io.BytesIO()
+    with _drawing(file, 5 * len(labels), 4.8) as figure:
+        for axes, label in zip(
+            figure.subplots(1, len(labels), squeeze=False)[0], labels, strict=True
+        ):
+            _roc_of_models(axes, evaluation.models, label)
+            axes.set_title(
+                f"{_shorten(reference.model.spec.policy.label_words(label))} against the rest"
+            )
+    return {"roc": file.getvalue()}
+
+
+def draw_groups(results: ModelResults, column: str, metrics: list[Metric]) -> bytes:
+    """A forest plot of the first metrics: each group's value and interval, above those of all."""
+    groups = [*results.groups[column].items(), (ALL, results.scores)]
+    metrics = metrics[:MOST_PANELS]
+    file = io.BytesIO()
+    with _drawing(file, 10, 1.2 + 0.4 * len(groups)) as figure:
+        panels = figure.subplots(1, len(metrics), sharey=True, squeeze=False)[0]
+        for axes, metric in zip(panels, metrics, strict=True):
+            _forest(axes, metric, [metric.estimate(scores) for _, scores in groups])
+        names = [f"{_shorten(value)} (n = {scores.cases})" for value, scores in groups]
+        panels[0].set_yticks(range(len(groups)), names)
+        panels[0].set_ylim(len(groups) - 0.5, -0.5)
+    return file.getvalue()
+
+
 @contextmanager
-def _drawing(file: io.BytesIO) -> Iterator[Axes]:
-    """The axes of a new figure, which is then saved in `file`."""
+def _drawing(file: io.BytesIO, width: float, height: float) -> Iterator[Figure]:
+    """A new figure of this size in inches, which is then saved in `file`."""
     with matplotlib.rc_context(_SETTINGS), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")  # the viewer's fonts draw them
-        figure = Figure(figsize=(5, 4.2), layout="constrained")
-        yield figure.subplots()
+        figure = Figure(figsize=(width, height), layout="constrained")
+        yield figure
         figure.savefig(file, format="svg", metadata={"Date": None})
 
 
@@ -93,6 +139,48 @@ def _roc(axes: Axes, outcomes: Outcomes, names: list[str]) -> None:
         false_alarms, found, _ = roc_curve(graded.truth == index, graded.probabilities[:, index])
         axes.plot(false_alarms, found, **style)
     _finish(axes, _FALSE_ALARMS, _SENSITIVITY)
+
+
+def _roc_of_models(axes: Axes, models: list[ModelResults], label: str) -> None:
+    """A dot marks each model's own answers. With three or more classes it may lie off the curve."""
+    axes.plot([0, 1], [0, 1], color="lightgrey")
+    for position, results in enumerate(models):
+        own_label = find_name(label, results.model.classes)
+        if own_label is None or results.scores.by_class[own_label]["auc"].value is None:
+            continue
+        own = results.scores.by_class[own_label]
+        index = results.model.classes.index(own_label)
+        graded = results.outcomes[results.outcomes.graded]
+        is_positive = graded.truth == index
+        is_called = graded.answer == index
+        false_alarms, found, _ = roc_curve(is_positive, graded.probabilities[:, index])
+        name = (
+            results.model.name if len(results.model.name) <= 32 else f"…{results.model.name[-31:]}"
+        )
+        style = _line_style(position, f"{name}\nAUC {Measure(own['auc'], 'auc')}")
+        axes.plot(false_alarms, found, **style)
+        point = (is_called[~is_positive].mean(), is_called[is_positive].mean())
+        axes.plot(*point, "o", color=style["color"])
+    _finish(axes, _FALSE_ALARMS, _SENSITIVITY)
+
+
+def _forest(axes: Axes, metric: Metric, estimates: list[Estimate]) -> None:
+    """The last estimate is of all cases, and a dotted line marks its value."""
+    for row, estimate in enumerate(estimates):
+        is_total = row == len(estimates) - 1
+        colour = "black" if is_total else _COLOURS[0]
+        if estimate.value is None:
+            axes.text(0.5, row, "undefined", color="grey", ha="center", va="center")
+            continue
+        if estimate.low is not None and estimate.high is not None:
+            axes.plot([estimate.low, estimate.high], [row, row], color=colour)
+        axes.plot(estimate.value, row, "D" if is_total else "o", color=colour)
+        if is_total:
+            axes.axvline(estimate.value, color="grey", linestyle=":", zorder=0)
+    ticks = np.linspace(0, 1, 5)
+    axes.set_xticks(ticks, [number(tick, metric.name).replace(".0%", "%") for tick in ticks])
+    axes.set(xlim=(-0.04, 1.04), xlabel=textwrap.fill(metric.title, 36))
+    axes.spines[["top", "right"]].set_visible(False)
 
 
 def _precision_recall(axes: Axes, outcomes: Outcomes, names: list[str]) -> None:
@@ -131,16 +219,16 @@ def _each_class(graded: Outcomes, names: list[str]) -> Iterator[tuple[int, dict[
     """The index of each of the commonest classes, with the style of its line."""
     sizes = np.bincount(graded.truth)
     commonest = sorted(np.argsort(-sizes, kind="stable")[:MOST_CURVES])
-    for number, index in enumerate(commonest):
+    for position, index in enumerate(commonest):
         if sizes[index]:
-            yield index, _line_style(number, f"{names[index]} (n = {sizes[index]})")
+            yield index, _line_style(position, f"{names[index]} (n = {sizes[index]})")
 
 
-def _line_style(number: int, label: str) -> dict[str, Any]:
+def _line_style(position: int, label: str) -> dict[str, Any]:
     return {
         "label": label.lstrip("_"),  # matplotlib hides a label that begins so
-        "color": _COLOURS[number % len(_COLOURS)],
-        "linestyle": _DASHES[number % len(_DASHES)],
+        "color": _COLOURS[position % len(_COLOURS)],
+        "linestyle": _DASHES[position % len(_DASHES)],
     }
 
 
