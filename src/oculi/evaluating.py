@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from oculi.core.errors import OculiError
 from oculi.datasets.loading import load_cases
 from oculi.evaluation.analysis import Analysis, Targets, Unit
+from oculi.evaluation.folds import open_folds
 from oculi.extras import needs_extra
-from oculi.models.folder import DEFAULT_MODEL, ModelFolder, open_model
-from oculi.pipeline.predictor import Predictor, load
+from oculi.models.folder import DEFAULT_MODEL, ModelFolder
 
 if TYPE_CHECKING:
     from oculi.evaluation.answers import Progress
@@ -40,7 +40,8 @@ def evaluate(
 
     Args:
         data: A manifest with labels, or a folder that has a folder for each class.
-        model: A bundled model's name or a model folder. Several are compared with the first.
+        model: A bundled model's name or a model folder, or the `folds.json` of a cross-validated
+            run. Several are compared with the first.
         out: A folder for the report. Without one, nothing is written.
         split: `train`, `val`, `test` or `all`. By default, `test` if the data has it, or else the
             rows that no model was trained on.
@@ -80,17 +81,11 @@ def evaluate(
     if not models:
         raise OculiError("Give at least one model to evaluate.")
     names = [str(each.path if isinstance(each, ModelFolder) else each) for each in models]
-    predictors = [(name, _load_classifier(name, locator, threshold)) for name in names]
-    study = Study(rows, predictors, analysis, split=split, renames=rename or {}, order=order)
+    opened = [(name, open_folds(name, locator=locator, threshold=threshold)) for name in names]
+    study = Study(rows, opened, analysis, split=split, renames=rename, order=order)
 
     with nullcontext() if out is None else open_folder(Path(out)) as folder:
         report = EvaluationReport(study.run(progress=progress), data=str(data))
         if folder is not None:
             report.write(folder)
     return report
-
-
-def _load_classifier(name: str, locator: str | Path | None, threshold: float | None) -> Predictor:
-    if open_model(name).spec.task != "classification":
-        raise OculiError(f"{name} finds discs and gives no label. Give it as --locator.")
-    return load(name, locator=locator, threshold=threshold)

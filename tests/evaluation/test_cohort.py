@@ -4,16 +4,15 @@ import pytest
 
 from oculi.core.errors import OculiError
 from oculi.datasets.fingerprints import Seen, describe_seen
-from oculi.evaluation.cohort import check_overlap, choose_rows
+from oculi.evaluation.cohort import choose_rows, find_overlaps, mark_overlap
 from oculi.evaluation.groups import choose_columns, group_rows
 from oculi.evaluation.labels import match_labels, match_renames, order_classes
 
 
 def gather(rows, *trained_on, split=None):
     seen = [cases and Seen(describe_seen(cases)) for cases in trained_on]
-    return check_overlap(
-        choose_rows(rows, split, left_out=set()), rows, seen, leave_out=split is None
-    )
+    cohort = choose_rows(rows, split, left_out=set())
+    return mark_overlap(cohort, find_overlaps(cohort.cases, rows, seen), leave_out=split is None)
 
 
 def test_an_unsplit_sheet_loses_what_any_model_met_and_those_patients_other_eyes(cases):

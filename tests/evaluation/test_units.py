@@ -6,7 +6,7 @@ from oculi.core.case import Case
 from oculi.core.record import Record
 from oculi.evaluation.analysis import Analysis
 from oculi.evaluation.answers import Answers
-from oculi.evaluation.cohort import check_overlap, choose_rows
+from oculi.evaluation.cohort import choose_rows, mark_overlap
 from oculi.evaluation.models import EvaluatedModel
 from oculi.evaluation.results import Evaluation
 from oculi.models.policy import Policy
@@ -33,9 +33,7 @@ def evaluate(predictor):
             is_ordered=is_ordered,
             class_of={name: name for name in CLASSES},
         )
-        cohort = check_overlap(
-            choose_rows(cases, None, left_out=set()), cases, [None], leave_out=False
-        )
+        cohort = mark_overlap(choose_rows(cases, None, left_out=set()), [None], leave_out=False)
         answers = Answers([record(picture[3], policy) for picture in pictures], None, 0)
         return Evaluation(cohort, [model], [answers], Analysis(per=per, columns=["site"]))
 

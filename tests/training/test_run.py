@@ -182,6 +182,14 @@ def test_folds_hold_each_patient_out_once(manifest, tmp_path):
     assert sum(
         fold["cases"] for fold in json.loads((tmp_path / "folds.json").read_text())["folds"]
     ) == len(held_out)
+    with (tmp_path / "cross-validation" / "predictions.csv").open(encoding="utf-8") as file:
+        pooled = list(csv.DictReader(file))
+    for number in ("1", "2"):
+        own = [row for row in pooled if row["fold"] == number]
+        assert [row["patient"] for row in own] == patients(f"fold-{number}-of-2", "test")
+        assert {row["model"] for row in own} == {
+            oculi.load(tmp_path / f"fold-{number}-of-2").model_id
+        }
 
 
 def test_a_fine_tuned_locator_serves_predict(manifest, tmp_path):

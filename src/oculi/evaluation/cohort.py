@@ -31,8 +31,6 @@ class Cohort:
     cases: list[Case]
     overlaps: list[Overlap] = field(default_factory=list)
     """One for each model."""
-    folds: int = 0
-    """If the answers are pooled from cross-validation, how many models gave them."""
 
 
 def choose_rows(rows: list[Case], split: str | None, *, left_out: set[str]) -> Cohort:
@@ -59,15 +57,12 @@ def choose_rows(rows: list[Case], split: str | None, *, left_out: set[str]) -> C
     return Cohort(rows=len(rows), split=split, excluded=excluded, cases=cases)
 
 
-def check_overlap(
-    cohort: Cohort, rows: list[Case], seen: list[Seen | None], *, leave_out: bool
-) -> Cohort:
+def mark_overlap(cohort: Cohort, overlaps: list[Overlap], *, leave_out: bool) -> Cohort:
     """Mark the cases that each model has met. A named split is scored as it stands.
 
     Data with no test split may be the very sheet that a model was trained on. With `leave_out`, the
     cases that any model has met are then dropped, unless that leaves none.
     """
-    overlaps = find_overlaps(cohort.cases, rows, seen)
     is_new = [
         not any(overlap and overlap[index] for overlap in overlaps)
         for index in range(len(cohort.cases))

@@ -6,16 +6,20 @@ from dataclasses import dataclass, replace
 from oculi.core.case import Case
 from oculi.core.errors import OculiError
 from oculi.core.record import Record
+from oculi.evaluation.folds import Fold
 from oculi.evaluation.labels import find_name, listed, match_labels, order_classes
 from oculi.models.spec import ModelSpec
-from oculi.pipeline.predictor import Predictor
 
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluatedModel:
+    """What a report needs to know of a model, and how it ranks classes and answers."""
+
     name: str
     """As the user gave it."""
     model_id: str
+    folds: int = 1
+    """More than one if its answers are pooled from a cross-validation."""
     spec: ModelSpec
     threshold: float
     classes: list[str]
@@ -29,19 +33,22 @@ class EvaluatedModel:
     def of(
         cls,
         name: str,
-        predictor: Predictor,
+        folds: list[Fold],
         cases: Sequence[Case],
         *,
         renames: Mapping[str, str],
         order: Sequence[str] | None,
     ) -> "EvaluatedModel":
         """Raise OculiError if a label is none of the model's classes."""
+        fullest = max(folds, key=lambda fold: len(fold.model.spec.classes))
+        predictor = fullest.load()
         spec = predictor.spec
         class_of = match_labels((case.label for case in cases if case.label), spec.classes, renames)
         ordered = order_classes(spec.classes, order)
         return cls(
             name=name,
-            model_id=predictor.model_id,
+            model_id=predictor.model_id if len(folds) == 1 else f"{spec.name}@{len(folds)}-folds",
+            folds=len(folds),
             spec=spec,
             threshold=predictor.threshold,
             classes=ordered or spec.classes,

@@ -48,15 +48,14 @@ class Outcomes:
     ) -> "Outcomes":
         """Each case's label must be a class. A case with no patient is a patient of its own."""
         index_of = {name: index for index, name in enumerate([*classes, None])}
-        no_answer = dict.fromkeys(classes, 0.0)
-        chances = [record.probabilities or no_answer for record in records]
+        chances = [record.probabilities or {} for record in records]
         patients = [case.patient or row for row, case in enumerate(cases)]
         number_of = {patient: number for number, patient in enumerate(dict.fromkeys(patients))}
         return cls(
             classes=classes,
             truth=np.array([index_of[case.label] for case in cases], int),
             answer=np.array([index_of[record.label] for record in records], int),
-            probabilities=np.array([[row[name] for name in classes] for row in chances]),
+            probabilities=np.array([[row.get(name, 0.0) for name in classes] for row in chances]),
             confident=np.array([record.status == "ok" for record in records], bool),
             triage=np.array([record.triage.rank() for record in records], int),
             patient=np.array([number_of[patient] for patient in patients], int),

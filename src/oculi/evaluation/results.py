@@ -111,6 +111,7 @@ class ModelResults:
         return {
             "name": self.model.name,
             "model": self.model.model_id,
+            "folds": self.model.folds,
             "threshold": self.model.threshold,
             "classes": self.model.classes,
             "ordered": self.model.is_ordered,

@@ -29,11 +29,6 @@ def methods(evaluation: Evaluation) -> list[str]:
         "answer counts whether or not it was sent to review. Means of classes are over the classes "
         "that occur."
     ]
-    if folds := evaluation.cohort.folds:
-        paragraphs.append(
-            f"Answers were pooled from {folds} models. Each case was answered once, by a model "
-            "whose training and validation rows held none of that patient's pictures."
-        )
     paragraphs += [_rules(results.model) for results in evaluation.models]
     paragraphs.append(_intervals(evaluation))
     paragraphs.append(
@@ -55,6 +50,13 @@ def _rules(model: EvaluatedModel) -> str:
         f"{100 * model.threshold:g}%, or if the picture was of doubtful quality or unlike the "
         "training pictures."
     ]
+    if model.folds > 1:
+        sentences.insert(
+            0,
+            f"The answers of {model.name} were pooled from {model.folds} folds. Each case was "
+            "answered once, by a model whose own training and validation rows held none of that "
+            "patient's pictures.",
+        )
     if policy.always_review:
         sentences.append(
             f"An answer of {either(list(policy.always_review))} was always sent to review, "

@@ -130,8 +130,8 @@ def selection(evaluation: Evaluation) -> str:
             f" The data overlaps the training data, so {used:,} used in training, "
             f"or from the same patients, {'was' if used == 1 else 'were'} left out."
         )
-    if cohort.folds:
-        sentence += f" The answers are pooled from {cohort.folds} folds of cross-validation."
+    if any(results.model.folds > 1 for results in evaluation.models):
+        sentence += " Cross-validated answers are pooled from the folds that held each case out."
     if evaluation.analysis.per != "picture":
         sentence += f" Results are for {units(evaluation)}."
     return sentence

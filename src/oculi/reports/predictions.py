@@ -15,7 +15,7 @@ _COLUMNS = ("true_label", "correct", "overlap", "volume", "patient", "eye", "sit
 def picture_predictions(evaluation: Evaluation) -> str:
     """A row for each model and picture. Grouping columns get a prefix, to clash with no field."""
     groupings = {f"by_{name}": name for name in evaluation.analysis.columns if name not in _COLUMNS}
-    if evaluation.cohort.folds:
+    if any(results.model.folds > 1 for results in evaluation.models):
         groupings["fold"] = "fold"
     text = io.StringIO(newline="")
     table = _writer(text, evaluation, [*_COLUMNS, *groupings])

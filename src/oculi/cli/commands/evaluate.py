@@ -34,7 +34,8 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="NAME_OR_DIR",
-            help="Default: the bundled model. Repeat it to compare models with the first.",
+            help="A model, or a run's folds.json. Default: the bundled model. "
+            "Repeat it to compare models with the first.",
         ),
     ] = None,
     split: Annotated[

@@ -69,6 +69,10 @@ def command(
     folds: Annotated[
         int | None, typer.Option(metavar="K", min=2, help="Also cross-validate in K folds.")
     ] = None,
+    cross_validate: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="Also cross-validate, leaving out each value in turn."),
+    ] = None,
     devices: Annotated[
         int | None, typer.Option(metavar="N", help="GPUs or CPU processes. Default: every GPU.")
     ] = None,
@@ -92,4 +96,4 @@ def command(
         "devices": devices,
         "seed": seed,
     }
-    train_and_report(data, resolve_recipe(recipe, options, out=out), out, folds=folds)
+    train_and_report(data, resolve_recipe(recipe, options, out=out), out, folds=folds, column=cross_validate)

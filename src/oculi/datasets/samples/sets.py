@@ -13,6 +13,7 @@ from oculi.core.case import Case
 from oculi.core.errors import OculiError
 from oculi.datasets.manifest import write_manifest
 from oculi.datasets.samples.fundus import LOOKS, draw_fundus
+from oculi.datasets.samples.trial import write_trial_sheet
 from oculi.datasets.samples.volume import draw_volume
 
 PATIENTS = 48
@@ -27,6 +28,7 @@ nothing about real eyes.
 
 fundus/labels.xlsx     Both eyes of each patient, with labels, sites and disc boxes. The pictures
                        lie in class folders.
+trial.csv              Some of those pictures again, as a German trial of three sites lists them.
 paired/manifest.csv    A picture and an OCT volume (B-scan, depth, width) for each case. A picture
                        may have a bright spot, and a volume a dark pocket. The label says whether
                        they agree, so it needs both.
@@ -36,7 +38,7 @@ photograph.dcm         One picture as DICOM, to send to `oculi listen`.
 
 def write_samples(folder: Path) -> None:
     """Write every set that `README` describes, over nothing."""
-    names = ("README.txt", "fundus", "paired", "photograph.dcm")
+    names = ("README.txt", "fundus", "trial.csv", "paired", "photograph.dcm")
     if taken := [name for name in names if (folder / name).exists()]:
         raise OculiError(
             f"{folder / taken[0]} exists, and nothing is written over. Choose another folder."
@@ -44,6 +46,7 @@ def write_samples(folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "README.txt").write_text(README)
     write_fundus_set(folder / "fundus")
+    write_trial_sheet(folder / "fundus" / "labels.xlsx", folder / "trial.csv")
     write_paired_set(folder / "paired")
     _write_dicom(folder / "photograph.dcm")
 
