@@ -5,7 +5,7 @@ LOWEST ?= .venv/lowest
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 EVERY_CORE := --numprocesses logical --maxprocesses 8 --dist loadfile
 
-.PHONY: demo test test-lowest constraints lint bench
+.PHONY: demo test test-lowest constraints lint docs bench
 
 demo: .venv/.core
 	$(BIN)/oculi predict src/oculi/example/retina.jpg --out demo-output
@@ -29,6 +29,10 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
+# The manual, as a site that opens from disk: site/index.html.
+docs: .venv/.docs
+	$(BIN)/mkdocs build
+
 bench: .venv/.dev .venv/peers/.ready
 	$(BIN)/python -m benchmarks.speed $(ARGS)
 
@@ -44,6 +48,10 @@ $(BIN)/uv: | $(BIN)/pip
 
 .venv/.dev: pyproject.toml constraints.txt | $(BIN)/pip
 	$(INSTALL) --editable ".[dev]"
+	touch $@
+
+.venv/.docs: pyproject.toml constraints.txt | $(BIN)/pip
+	$(INSTALL) --editable ".[docs]"
 	touch $@
 
 # Ultralytics is AGPL, so it gets an environment of its own, which borrows torch from the main one.
