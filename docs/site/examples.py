@@ -1,4 +1,4 @@
-"""A Griffe extension that shows a docstring's `>>>` lines as code. Markdown takes them for quotes."""
+"""A Griffe extension that shows a docstring's `>>>` lines as code, and not as quotations."""
 
 import re
 from typing import Any

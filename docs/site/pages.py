@@ -26,7 +26,9 @@ def on_files(files: Files, config: MkDocsConfig) -> Files:
                 links = _LOCAL_LINK.findall(path.read_text(encoding="utf-8"))
                 waiting += [path.parent / link for link in links]
     own = [
-        File(path.relative_to(ROOT).as_posix(), str(ROOT), config.site_dir, use_directory_urls=False)
+        File(
+            path.relative_to(ROOT).as_posix(), str(ROOT), config.site_dir, use_directory_urls=False
+        )
         for path in sorted(found)
     ]
     return Files(of_theme + own)

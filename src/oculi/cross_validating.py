@@ -6,7 +6,7 @@ from pathlib import Path
 from oculi.core.errors import OculiError
 from oculi.evaluation.analysis import Analysis
 from oculi.evaluation.folds import FOLDS, describe_fold_runs, files_of, held_out_of, open_fold_runs
-from oculi.evaluation.groups import group_rows
+from oculi.evaluation.groups import group_rows, renamed_column
 from oculi.evaluation.study import Study
 from oculi.reports.evaluation import REPORT, EvaluationReport
 from oculi.runs.atomic import write_durably
@@ -37,6 +37,7 @@ def cross_validate(
         train: Trains one model from rows, by a recipe, in a folder.
         say: Is given each line that the user should see.
     """
+    column = column and renamed_column(column, recipe.columns)
     plans = _plan(rows, recipe, folds, column)
     for warning in check_classes(plans):
         say(warning)

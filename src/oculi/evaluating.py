@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 
 from oculi.core.errors import OculiError
 from oculi.datasets.loading import load_cases
+from oculi.datasets.renaming import ColumnNames
 from oculi.evaluation.analysis import Analysis, Targets, Unit
 from oculi.evaluation.folds import open_folds
+from oculi.evaluation.groups import renamed_column
 from oculi.extras import needs_extra
 from oculi.models.folder import DEFAULT_MODEL, ModelFolder
 
@@ -24,6 +26,7 @@ def evaluate(
     model: Model | Sequence[Model] = DEFAULT_MODEL,
     *,
     out: str | Path | None = None,
+    columns: ColumnNames | None = None,
     split: str | None = None,
     per: Unit = "picture",
     by: str | Sequence[str] = (),
@@ -43,6 +46,7 @@ def evaluate(
         model: A bundled model's name or a model folder, or the `folds.json` of a cross-validated
             run. Several are compared with the first.
         out: A folder for the report. Without one, nothing is written.
+        columns: The manifest's own headings, such as `{"image": "Foto"}`.
         split: `train`, `val`, `test` or `all`. By default, `test` if the data has it, or else the
             rows that no model was trained on.
         per: What counts as one case: a `picture`, an `eye` or a `patient`.
@@ -72,11 +76,11 @@ def evaluate(
 
     analysis = Analysis(
         per=per,
-        columns=[by] if isinstance(by, str) else by,
+        columns=[renamed_column(name, columns) for name in ([by] if isinstance(by, str) else by)],
         targets=Targets(sensitivity=sensitivity, specificity=specificity),
         prevalence={"": prevalence} if isinstance(prevalence, int | float) else prevalence or {},
     )
-    rows = load_cases(Path(data), need_labels=False)
+    rows = load_cases(Path(data), need_labels=False, columns=columns)
     models = [model] if isinstance(model, Model) else model
     if not models:
         raise OculiError("Give at least one model to evaluate.")

@@ -7,6 +7,7 @@ import numpy as np
 
 from oculi.core.case import Case
 from oculi.core.errors import OculiError
+from oculi.datasets.renaming import ColumnNames, Renaming
 from oculi.evaluation.outcomes import Array
 from oculi.io.discovery import natural_key
 
@@ -21,6 +22,16 @@ def cell(case: Case, column: str) -> str:
     """The tidied value in a column that Oculi knows, or else the cell as it was typed."""
     tidied = getattr(case, column) if column in _TIDIED_COLUMNS else None
     return tidied or case.columns.get(column, "")
+
+
+def renamed_column(heading: str, columns: ColumnNames | None) -> str:
+    """What `--column` made of a heading, so that a user may give either name.
+
+    >>> renamed_column("Zentrum", {"site": "Zentrum"}), renamed_column("site", {"site": "Zentrum"})
+    ('site', 'site')
+    """
+    [name] = Renaming(columns).apply([heading])
+    return name if name in _TIDIED_COLUMNS else heading
 
 
 def check_column(cases: Sequence[Case], heading: str, *, option: str) -> str:

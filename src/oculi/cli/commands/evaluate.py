@@ -70,6 +70,7 @@ def command(
             help="Give predictive values where the urgent class, or CLASS, has this prevalence.",
         ),
     ] = None,
+    column: options.Columns = None,
     locator: options.Locator = None,
     threshold: options.Threshold = None,
 ) -> None:
@@ -83,6 +84,7 @@ def command(
         data,
         model or DEFAULT_MODEL,
         out=out,
+        columns=options.parse_columns(column),
         split=split and split.value,
         per=per.value,
         by=by or [],

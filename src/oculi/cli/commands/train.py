@@ -96,4 +96,6 @@ def command(
         "devices": devices,
         "seed": seed,
     }
-    train_and_report(data, resolve_recipe(recipe, options, out=out), out, folds=folds, column=cross_validate)
+    train_and_report(
+        data, resolve_recipe(recipe, options, out=out), out, folds=folds, column=cross_validate
+    )
