@@ -51,10 +51,6 @@ plugins:
 
 nav:
   - Start: README.md
-  - Guides:
-      - For clinicians: docs/guide-clinicians.md
-      - For researchers: docs/guide-researchers.md
-      - For imaging engineers: docs/guide-engineers.md
   - Tutorials:
       - A first model: docs/tutorial.md
       - A study of three sites: docs/tutorial-sites.md

@@ -44,7 +44,7 @@ def main() -> None:
             copies = [smaller_copy(case, Path(folder, f"{n}.jpg")) for n, case in originals]
             found = count_recognised(copies, seen)
         print(
-            f"{data.name}: {found} of {len(copies)} copies recognised. "
+            f"{data}: {found} of {len(copies)} copies recognised. "
             f"{count_recognised(others, seen)} of {len(others)} pictures of other patients were "
             f"taken for one of {len(trained_on)}."
         )

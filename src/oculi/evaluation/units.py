@@ -11,6 +11,7 @@ from oculi.core.triage import Triage
 from oculi.core.visit import Visit
 from oculi.evaluation.analysis import Unit
 from oculi.evaluation.models import EvaluatedModel
+from oculi.pipeline.patients import advise_visit
 
 
 @dataclass(frozen=True)
@@ -68,4 +69,7 @@ def decide(
     graded_eyes = {shot.eye for shot in shots if shot.label and shot.eye in SIDES}
     unforgiven = [shot for shot in shots if shot.label or shot.eye not in graded_eyes]
     record = min(unforgiven, key=model.urgency)
-    return record, Visit(tuple(shots)).triage if per == "patient" else record.triage
+    if per == "eye":
+        return record, record.triage
+    visit = Visit(tuple(shots))
+    return replace(record, advice=advise_visit(visit, model.spec.policy)), visit.triage

@@ -62,6 +62,11 @@ def _rules(model: EvaluatedModel) -> str:
             f"An answer of {either(list(policy.always_review))} was always sent to review, "
             "whatever its confidence."
         )
+    if (limit := model.spec.calibration.screening.clear_below) < 1:
+        sentences.append(
+            "A harmless answer was also sent to review if the other classes together had a "
+            f"probability of {100 * limit:.3g}% or more."
+        )
     if policy.urgent:
         sentences.append(f"An answer of {either(policy.urgent)} was urgent at any confidence.")
     if policy.harmless:

@@ -44,7 +44,6 @@ def unit_predictions(evaluation: Evaluation) -> str:
                 **_verdict(results.cases[unit.worst], record),
                 pictures=len(unit.rows),
                 triage=triage.value,
-                advice=results.model.spec.policy.advise(triage),
             )
     return text.getvalue()
 
