@@ -58,6 +58,9 @@ nav:
       - Predicting: docs/predicting.md
       - File formats: docs/formats.md
       - The web page: docs/web.md
+      - The referral: docs/referral.md
+      - Comparing visits: docs/follow-up.md
+      - Calibrating for a site: docs/calibrating.md
       - The bundled classifier: src/oculi/weights/disc-edema/card.md
       - The bundled locator: src/oculi/weights/disc-locator/card.md
   - Research:

@@ -35,7 +35,7 @@ def command(
     from oculi.datasets.classes import match_classes
     from oculi.datasets.fingerprints import Seen
     from oculi.datasets.loading import load_cases
-    from oculi.evaluation.cohort import check_overlap, choose_rows
+    from oculi.evaluation.cohort import choose_rows, find_overlaps, mark_overlap
     from oculi.evaluation.labels import match_labels, match_renames
     from oculi.evaluation.site_calibration import calibrate_to_site
     from oculi.pipeline.predictor import load
@@ -58,9 +58,10 @@ def command(
     cohort = choose_rows(rows, "all", left_out=left_out)
     class_of = match_labels(labels - left_out, spec.classes, renames)
     with calibration.open_folder(out) as folder:
+        overlaps = find_overlaps(cohort.cases, rows, [Seen.by(predictor.model)])
         result = calibrate_to_site(
             predictor,
-            check_overlap(cohort, rows, [Seen.by(predictor.model)], leave_out=True),
+            mark_overlap(cohort, overlaps, leave_out=True),
             class_of,
             sensitivity=sensitivity,
             prevalence=prevalence,

@@ -46,13 +46,7 @@ def command(
     by: Annotated[
         list[str] | None, typer.Option(metavar="COLUMN", help="Also give results by this column.")
     ] = None,
-    rename: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="LABEL=CLASS",
-            help="Count a label as one of the model's classes. LABEL= leaves it out.",
-        ),
-    ] = None,
+    rename: options.Renames = None,
     order: Annotated[
         str | None,
         typer.Option(metavar="A,B,C", help="The classes from least to most severe, if grades."),
@@ -88,7 +82,7 @@ def command(
         split=split and split.value,
         per=per.value,
         by=by or [],
-        rename=dict(map(_parse_rename, rename or [])),
+        rename=options.parse_renames(rename),
         order=None if order is None else order.split(","),
         sensitivity=sensitivity,
         specificity=specificity,
@@ -100,13 +94,6 @@ def command(
     print(*map(printable, str(report).split("\n")), sep="\n", flush=True)
     print(f"Report: {out / 'report.html'}\n{DISCLAIMER}", file=sys.stderr)
     raise typer.Exit(1 if report.has_errors else 0)
-
-
-def _parse_rename(text: str) -> tuple[str, str]:
-    label, equals, name = text.rpartition("=")
-    if not equals:
-        raise OculiError(f'--rename "{text}" must be LABEL=CLASS.')
-    return label, name
 
 
 def _parse_prevalence(text: str) -> tuple[str, float]:
