@@ -51,11 +51,16 @@ plugins:
 
 nav:
   - Start: README.md
+  - Guides:
+      - For clinicians: docs/guide-clinicians.md
+      - For researchers: docs/guide-researchers.md
+      - For imaging engineers: docs/guide-engineers.md
   - Tutorials:
       - A first model: docs/tutorial.md
       - A study of three sites: docs/tutorial-sites.md
   - Grading:
       - Predicting: docs/predicting.md
+      - Patients and worklists: docs/patients.md
       - File formats: docs/formats.md
       - The web page: docs/web.md
       - The referral: docs/referral.md
