@@ -116,6 +116,13 @@ def test_a_damaged_second_frame_is_an_error_but_a_removed_one_is_not(predictor, 
     assert read_photograph(content[: content.rindex(b"\xff\xd8\xff")]).frames == 1
 
 
+def test_a_malformed_index_loses_no_frame_and_a_trailing_video_adds_none(retina, fellow):
+    content = saved(retina, "MPO", fellow)
+    video = b"ftypmp42\xff\xd8\xff\xe0" + np.random.default_rng(0).bytes(200_000)
+    for changed in (content.replace(b"MPF\0II*", b"MPF\0XX*"), content + video):
+        assert read_photograph(changed, short_side=100).frames == 2
+
+
 def test_too_many_pictures_are_refused_by_their_headers(retina):
     with pytest.raises(UnreadableError, match="more than 100 pictures"):
         read_photograph(saved(retina[:8, :8], "TIFF", *[retina[:8, :8]] * 100))

@@ -159,6 +159,12 @@ def test_a_phones_heic_is_upright_and_may_hold_two_pictures(upright):
     assert difference(path, upright[:, ::-1][:201, :301], frame=1) < 2
 
 
+def test_a_heic_item_whose_type_is_not_text_does_not_crash_the_process():
+    content = (Path(__file__).parent / "files/two-pictures.heic").read_bytes()
+    with pytest.raises(UnreadableError, match="damaged"):
+        read_photograph(content.replace(b"Exif", b"\xaf\x0fif", 1))
+
+
 @pytest.mark.parametrize("kind", ["GIF", "WEBP"])
 def test_each_frame_of_an_animation(upright, kind):
     mirrored = upright[:, ::-1].copy()

@@ -22,6 +22,15 @@ File = str | os.PathLike[str] | bytes
 _NO_FILE = "The file cannot be opened: No such file or directory"
 
 
+class _BoundedReader(io.BufferedReader):
+    """Python sets aside all the memory that a read asks for, and a damaged header asks for any."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        if size is not None and size > 2**20:
+            size = min(size, os.fstat(self.fileno()).st_size)
+        return super().read(size)
+
+
 def open_file(source: File) -> BinaryIO:
     """A binary file that can seek, or UnreadableError.
 
@@ -99,7 +108,7 @@ def _open_on_disk(path: Path) -> BinaryIO:
         mode = path.stat().st_mode
         if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):  # opening a pipe would wait for ever
             raise UnreadableError("This is a pipe, a socket or a device: give a file")
-        return path.open("rb")
+        return _BoundedReader(io.FileIO(path))
     except OSError as error:
         raise UnreadableError(f"The file cannot be opened: {error.strerror}") from None
     except ValueError:  # a zero byte in the path

@@ -39,7 +39,8 @@ def decode_jpeg(
     if header.is_ordinary and (header.channels != 3 or is_ycbcr == (not header.says_rgb)):
         return _decode_whole(stream, header, lambda data: _decode_ordinary(data, short_side))
     if header.is_jpeg_ls:
-        samples = _channels_last(imagecodecs.jpegls_decode(stream), header)
+        # CharLS takes seconds to notice that a stream has run out, unless a marker ends it.
+        samples = _channels_last(imagecodecs.jpegls_decode(stream + END_MARKER), header)
     else:
         samples = _decode_whole(stream, header, lambda data: _decode_unconverted(data, header))
     if is_ycbcr is None:

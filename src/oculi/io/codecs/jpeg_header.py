@@ -44,7 +44,7 @@ class JpegHeader:
 def read_header(stream: bytes) -> JpegHeader:
     """Raise ValueError or struct.error if there is no sound header."""
     segments: dict[int, bytes] = {}
-    for code, content in _segments(stream):
+    for code, content, _ in _segments(stream):
         if code == _START_OF_SCAN:
             break
         segments.setdefault(code, content)
@@ -75,7 +75,7 @@ def read_header(stream: bytes) -> JpegHeader:
 def has_every_scan(stream: bytes, header: JpegHeader) -> bool:
     """Whether each channel's scans reach the last bit of its last coefficient."""
     finished: set[int] = set()
-    for code, content in _segments(stream):
+    for code, content, _ in _segments(stream):
         if code == _START_OF_SCAN:
             last_coefficient = content[-2]
             bits_left = content[-1] & 0xF
@@ -84,9 +84,16 @@ def has_every_scan(stream: bytes, header: JpegHeader) -> bool:
     return len(finished) == header.channels
 
 
-def _segments(stream: bytes) -> Iterator[tuple[int, bytes]]:
-    position = 0
+def find_end(content: bytes, start: int) -> int:
+    """Where the stream that begins at `start` ends: at its end marker, or with the content."""
+    position = max((end for _, _, end in _segments(content, start)), default=start + 2)
+    marker = content.find(b"\xff" + _END, position)
+    return len(content) if marker < 0 else marker + 2
+
+
+def _segments(stream: bytes, position: int = 0) -> Iterator[tuple[int, bytes, int]]:
+    """Each one's code, its content and where it ends."""
     while (marker := _SEGMENT.search(stream, position)) and marker[1] != _END:
         (length,) = struct.unpack_from(">H", stream, marker.end())
         position = marker.end() + length
-        yield marker[1][0], stream[marker.end() + 2 : position]
+        yield marker[1][0], stream[marker.end() + 2 : position], position

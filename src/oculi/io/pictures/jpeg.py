@@ -1,21 +1,21 @@
 """JPEG and JPEG 2000 files, and the further pictures that an MPO keeps after its first."""
 
 import io
+import re
 from collections.abc import Iterator
 from typing import BinaryIO
 
 from PIL import Image
-from PIL.MpoImagePlugin import MpoImageFile
 
 from oculi.io.codecs import jpeg2000
 from oculi.io.codecs.jpeg import decode_jpeg
-from oculi.io.codecs.jpeg_header import read_header
+from oculi.io.codecs.jpeg_header import find_end, read_header
 from oculi.io.frames import Picture
 from oculi.io.pictures.pillow import open_image, orientation_of
 from oculi.io.pixels import Raster, check_size, to_raster
 
-_START = b"\xff\xd8\xff"
-_MP_ENTRIES = 0xB002
+_START = re.compile(rb"\xff\xd8\xff([\xe0-\xef]..[A-Za-z]{3}|\xdb[\0\1].[\0\x10])", re.DOTALL)
+"""A start marker and a first segment: strict enough not to occur in a phone's trailing video."""
 _MAP_MARKS = (b"hdrgm:GainMap", b"apdi:AuxiliaryImageType", b"urn:iso:std:iso:ts:21496")
 """How Adobe and Google, Apple, and ISO 21496 label a gain or depth map."""
 
@@ -28,10 +28,8 @@ def list_jpeg(file: BinaryIO) -> Iterator[Picture]:
         yield jpeg_picture(content, orientation=1)
         return
     first = open_image(io.BytesIO(content))
-    offsets = sorted({0, *_further_offsets(first, content)})
-    for start, end in zip(offsets, [*offsets[1:], len(content)], strict=True):
-        stream = content[start:end]
-        image = open_image(io.BytesIO(stream)) if start else first
+    for place, stream in enumerate(_split(content, first)):
+        image = open_image(io.BytesIO(stream)) if place else first
         if image is first or not _is_map(image, first):
             yield jpeg_picture(stream, orientation_of(image))
 
@@ -60,15 +58,16 @@ def list_jpeg2000(file: BinaryIO) -> Iterator[Picture]:
     yield Picture(header.width, header.height, decode)
 
 
-def _further_offsets(first: Image.Image, content: bytes) -> Iterator[int]:
-    """An editor may remove the further pictures and leave their index, which then leads nowhere."""
-    if not isinstance(first, MpoImageFile) or first.mpinfo is None:
+def _split(content: bytes, first: Image.Image) -> Iterator[bytes]:
+    """An MPO's pictures are sought, since its index may be malformed or outlive their removal."""
+    if not any(data.startswith(b"MPF\0") for _, data in getattr(first, "applist", [])):
+        yield content
         return
-    index = next(data for _, data in first.applist if data.startswith(b"MPF\0"))
-    origin = content.index(index) + len(b"MPF\0")
-    for entry in first.mpinfo[_MP_ENTRIES][1:]:
-        if content.startswith(_START, origin + entry["DataOffset"]):
-            yield origin + entry["DataOffset"]
+    start = 0
+    while following := _START.search(content, find_end(content, start)):
+        yield content[start : following.start()]
+        start = following.start()
+    yield content[start:]
 
 
 def _is_map(image: Image.Image, first: Image.Image) -> bool:

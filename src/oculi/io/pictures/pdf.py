@@ -160,6 +160,7 @@ def _to_raster(bitmap: Any, short_side: int | None) -> Raster:
         rgb = samples[..., 2::-1] if bitmap.n_channels >= 3 else samples  # PDFium gives BGR
         return Raster(to_raster(rgb, short_side=short_side).pixels.copy())
     finally:
+        bitmap.warn_on_close = False
         bitmap.close()
 
 

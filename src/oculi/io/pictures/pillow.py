@@ -17,7 +17,7 @@ from oculi.io.shrinking import shrink
 
 # Pillow warns from 89 megapixels; check_size sets the limit instead.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
-warnings.filterwarnings("ignore", module="PIL.TiffImagePlugin")  # of malformed EXIF
+warnings.filterwarnings("ignore", module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # of malformed metadata
 
 
 def open_image(file: BinaryIO) -> Image.Image:

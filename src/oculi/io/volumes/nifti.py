@@ -1,6 +1,7 @@
 """NIfTI-1 and NIfTI-2, plain or gzipped."""
 
 import gzip
+import logging
 from typing import Any, BinaryIO
 
 import nibabel
@@ -8,6 +9,8 @@ import numpy as np
 
 from oculi.core.errors import UnreadableError
 from oculi.io.volumes.stack import Stack, measure
+
+logging.getLogger("nibabel.global").setLevel(logging.CRITICAL)  # it reports each odd field
 
 
 def open_nifti(file: BinaryIO, eye: str | None) -> Stack:

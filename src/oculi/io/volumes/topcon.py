@@ -72,6 +72,7 @@ def _open_uncompressed(file: BinaryIO, start: int) -> Stack:
     width, depth, bits, count = unpack(file, start + 1, "<4I")
     itemsize = 1 if bits == 8 else 2
     numbers = measure(count, depth, width, itemsize=itemsize)
+    check_length(file, start + 22 + count * depth * width * itemsize)
 
     def decode(chosen: list[int], size: Size | None) -> Iterator[NDArray[Any]]:
         for index in chosen:
@@ -84,7 +85,6 @@ def _open_uncompressed(file: BinaryIO, start: int) -> Stack:
 def _read_picture(file: BinaryIO, offset: int, size: Size | None = None) -> NDArray[Any]:
     """A compressed picture, after its length."""
     (length,) = unpack(file, offset, "<I")
-    check_length(file, offset + 4 + length)
     (content,) = unpack(file, offset + 4, f"{length}s")
     return decode_scan(open_picture(io.BytesIO(content)), size)
 

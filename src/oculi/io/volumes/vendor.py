@@ -21,13 +21,12 @@ def unpack(file: BinaryIO, offset: int, layout: str) -> tuple[Any, ...]:
 
 def read_array(file: BinaryIO, offset: int, dtype: str, shape: tuple[int, ...]) -> NDArray[Any]:
     length = math.prod(shape) * np.dtype(dtype).itemsize
-    check_length(file, offset + length)
     file.seek(offset)
     return np.frombuffer(file.read(length), dtype).reshape(shape)
 
 
 def check_length(file: BinaryIO, least: int) -> None:
-    """Before reading what a header promises, since memory is set aside for all of it."""
+    """So that a cut file is refused even if the B-scans that are wanted come before the cut."""
     if file.seek(0, io.SEEK_END) < least:
         raise UnreadableError("The volume is truncated or damaged")
 
