@@ -287,3 +287,18 @@ def test_reducing_a_large_picture_does_not_hide_its_palette(predictor, retina, m
     content = saved(image.convert(mode), "BMP")
     assert read_photograph(content, short_side=400).scale > 1
     assert "256 colours" in predictor.predict(content).reason
+
+
+def test_every_failing_file_gives_the_clean_files_answer(predictor, real_data):
+    folder = real_data.parent / "cases/files"
+    if not folder.is_dir():
+        pytest.skip("needs the failing cases beside the research data")
+    clean = predictor.predict(folder / "clean.jpg")
+    for path in folder.iterdir():
+        record = predictor.predict(path.read_bytes())
+        if "256-colours" in path.name:
+            assert record.label == clean.label or "256 colours" in record.reason
+            continue
+        assert record.label == clean.label, path.name
+        assert record.probabilities == pytest.approx(clean.probabilities, abs=0.05), path.name
+        assert record.disc.distance(clean.disc) < 5, path.name

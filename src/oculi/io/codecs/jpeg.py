@@ -4,7 +4,6 @@ import io
 from collections.abc import Callable
 from typing import Any
 
-import cv2
 import imagecodecs
 import numpy as np
 from numpy.typing import NDArray
@@ -19,6 +18,7 @@ FILLER = b"\x5a\xc3" * 64
 GAMUT_MARGIN = 32
 """How many levels compression may push a true YCbCr colour outside the range of RGB."""
 MOST_OUTSIDE_GAMUT = 0.02
+BAND_ROWS = 128
 
 _YCBCR_TO_RGB = np.array([[1, 0, 1.402], [1, -0.344136, -0.714136], [1, 1.772, 0]], np.float32)
 
@@ -50,9 +50,14 @@ def decode_jpeg(
 
 def ycbcr_to_rgb(samples: NDArray[Any], bits: int) -> NDArray[np.uint8]:
     """From full-range YCbCr of any depth to 8-bit RGB."""
+    from pydicom.pixels import convert_color_space  # slow to import, and only DICOM needs this
+
     ycbcr = to_raster(samples, bits=bits).pixels
-    offsets = _YCBCR_TO_RGB @ [0, -128, -128]
-    return np.asarray(cv2.transform(ycbcr, np.column_stack([_YCBCR_TO_RGB, offsets])), np.uint8)
+    rgb = np.empty_like(ycbcr)
+    for top in range(0, len(rgb), BAND_ROWS):  # the conversion is in floats
+        band = slice(top, top + BAND_ROWS)
+        rgb[band] = convert_color_space(ycbcr[band], "YBR_FULL", "RGB")
+    return rgb
 
 
 def _is_ycbcr(header: JpegHeader, tagged_ycbcr: bool | None) -> bool | None:
