@@ -2,6 +2,7 @@ import shutil
 from dataclasses import replace
 
 import pytest
+from picture_files import zipped
 
 from oculi import OculiError, load
 from oculi.core.case import Case
@@ -36,3 +37,11 @@ def test_a_worker_that_sees_another_file_at_the_path_does_not_grade_it(tmp_path,
     shutil.copy(PHOTOGRAPH, tmp_path / "a.jpg")
     [record] = answer_jobs([job], predictor)
     assert (record.status, record.reason) == ("error", NOT_SHARED)
+
+
+def test_a_member_of_a_zip_is_graded_while_its_archive_is_the_drivers(tmp_path, predictor):
+    (tmp_path / "x.zip").write_bytes(zipped({"a.jpg": PHOTOGRAPH.read_bytes()}))
+    job = Job.of(Case(image=tmp_path / "x.zip/a.jpg"))
+    assert answer_jobs([job], predictor)[0].label
+    (tmp_path / "x.zip").write_bytes(zipped({"a.jpg": b"another file"}))
+    assert answer_jobs([job], predictor)[0].reason == NOT_SHARED

@@ -40,6 +40,8 @@ def inspect_cases(
     data: Path, *, need_labels: bool, columns: ColumnNames | None = None
 ) -> tuple[list[Case], list[str]]:
     """As `load_cases`, but return the faults beside the cases."""
+    if data.suffix.lower() == ".zip" and not data.is_dir():
+        raise OculiError(f"{data} is a ZIP file. Unpack it, and give its folder or its manifest.")
     cases = _read_folder(data, columns) if data.is_dir() else read_manifest(data, columns=columns)
     folder = data if data.is_dir() else data.parent
     cases = [_without_date_fault(case) for case in cases]
