@@ -2,6 +2,7 @@
 
 import datetime
 import json
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -87,10 +88,10 @@ def timeline(result: FollowUp) -> list[Mark]:
     ]
 
 
-def write_follow_up(path: Path, result: FollowUp, predictor: Predictor) -> None:
-    """Write REPORT, which needs no other file and runs no script, and FIGURES."""
-    page = render_page(
-        "follow_up.html",
+def render_follow_up(template: str, result: FollowUp, predictor: Predictor) -> Iterator[str]:
+    """The whole page, `follow_up.html`, or its body alone, `follow_up_view.html`."""
+    return render_page(
+        template,
         policy=predictor.spec.policy,
         result=result,
         summary=summary(result),
@@ -101,6 +102,11 @@ def write_follow_up(path: Path, result: FollowUp, predictor: Predictor) -> None:
         step_words=step_words,
         jpeg=encode_jpeg,
     )
+
+
+def write_follow_up(path: Path, result: FollowUp, predictor: Predictor) -> None:
+    """Write REPORT, which needs no other file and runs no script, and FIGURES."""
+    page = render_follow_up("follow_up.html", result, predictor)
     with OutputFolder(path, "compare", names=[REPORT, FIGURES]) as folder:
         folder.write(REPORT, page)
         folder.write(FIGURES, json.dumps(result.to_dict(), indent=2) + "\n")
