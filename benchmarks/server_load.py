@@ -2,8 +2,8 @@
 
     python benchmarks/server_load.py [--clients 16] [--requests 1000]
 
-Each answer must be the record that the library gives for that very file. Exits with 1 if one is not, or if the
-server's memory grows. Needs `ps`.
+Each answer must be the record that the library gives for that very file. Exits with 1 if one is
+not, or if the server's memory grows. Needs `ps`.
 """
 
 import argparse
@@ -48,7 +48,7 @@ def make_files(count: int) -> tuple[list[bytes], list[bytes]]:
 
 @contextmanager
 def running_server() -> Iterator[tuple[str, int]]:
-    """The server's address and process id. It must print nothing more, so no file's name and no traceback."""
+    """The server's address and process id. It must print no more: no file name, no traceback."""
     command = [sys.executable, "-m", "oculi", "serve", "--port", "0"]
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True

@@ -10,11 +10,13 @@ from pdf_files import page_text, poppler
 from PIL import Image
 from playwright.sync_api import expect
 from volume_files import make_tomogram, make_volume
+from web_pages import attach, table
 
 import oculi
 from oculi.core.case import Case
 from oculi.datasets.manifest import write_manifest
 from oculi.pipeline.pairing import NO_IMAGE, NO_VOLUME
+from oculi.reports.overlay import shown_scan
 from oculi.reports.wording import percent
 from oculi.training.data.sources import collect_rows
 from oculi.training.run import train
@@ -30,7 +32,7 @@ TINY = {
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, retina):
-    """Cases `0.png` with `0.npy` and so on, and in `run` a paired model that has barely been trained."""
+    """Cases `0.png` with `0.npy` and so on, and in `run` a barely trained paired model."""
     folder, cases = tmp_path_factory.mktemp("pairs"), []
     for number in range(12):
         Image.fromarray(retina[number::12, number::12]).save(folder / f"{number}.png")
@@ -91,6 +93,14 @@ def test_a_photograph_and_a_volume_of_different_eyes_are_refused(serve, paired, 
     assert "left eye" in response.json()["reason"]
 
 
+def test_a_referral_of_the_wrong_eye_is_refused_and_not_printed_as_no_result(serve, paired, retina):
+    volume = to_bytes(make_tomogram(make_volume(), ImageLaterality="R"))
+    files = {"image": to_bytes(make_dicom(retina)), "volume": volume}
+    response = serve(paired).client.post("/v1/referral", files=files, data={"eye": "Left"})
+    assert response.status_code == 400
+    assert "left eye, but the volume the right eye" in response.json()["detail"]
+
+
 def test_the_page_adds_a_volume_and_scrolls_through_it(open_page, serve, paired, folder):
     page = open_page(serve(paired))
     page.set_input_files("#files", [folder / "0.png", folder / "1.png", folder / "2.npy"])
@@ -100,23 +110,21 @@ def test_the_page_adds_a_volume_and_scrolls_through_it(open_page, serve, paired,
     expect(page.get_by_role("article")).to_have_count(3)
     expect(alone.get_by_role("slider", name="B-scan")).to_be_visible()
     expect(first).to_contain_text(NO_VOLUME)
-    with page.expect_file_chooser() as chooser:
-        first.get_by_role("button", name="Add a volume").click()
-    chooser.value.set_files(folder / "0.npy")
+    attach(first, "Add volume file", folder / "0.npy")
     expect(first.locator(".name")).to_have_text("0.png + 0.npy")
     expect(other.locator(".scans")).to_be_hidden()
 
     examination = paired.examine(Case(folder / "0.png", folder / "0.npy"))
     scans = examination.scans
     expect(first.locator(".chosen .percent")).to_have_text(percent(examination.record.confidence))
-    expect(first.locator(".number")).to_have_text(
-        f"B-scan {scans.numbers[np.argmax(scans.importance)]}"
-    )
+    shown = f"B-scan {scans.numbers[shown_scan(scans)]}"
+    expect(first.locator(".scans .number")).to_have_text(shown)
+    assert ("0.png", "0.npy") in [(row["input"], row["volume"]) for row in table(page)]
     for key in ("Home", "ArrowRight"):
         first.get_by_role("slider", name="B-scan").press(key)
     first.locator(".scans .mount").hover()
     page.mouse.wheel(0, 100)
-    expect(first.locator(".number")).to_have_text(f"B-scan {scans.numbers[2]}")
+    expect(first.locator(".scans .number")).to_have_text(f"B-scan {scans.numbers[2]}")
     jpeg = base64.b64decode(first.locator(".scans .plain").get_attribute("src").partition(",")[2])
     shown = np.asarray(Image.open(io.BytesIO(jpeg)).convert("L"), float)
     assert np.abs(scans.pictures - shown).mean(axis=(1, 2)).argmin() == 2

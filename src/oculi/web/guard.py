@@ -1,4 +1,4 @@
-"""Who may call the server: not another web site, and from another machine only with the token."""
+"""Who may call the server: no other web site, and other machines only with the token."""
 
 import hmac
 import ipaddress
@@ -12,7 +12,8 @@ from oculi.core.errors import OculiError
 
 _RESPONSE_HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'self'; img-src 'self' data:; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+        "default-src 'self'; img-src 'self' data:; base-uri 'none'; "
+        "form-action 'none'; frame-ancestors 'none'"
     ),
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
@@ -29,7 +30,10 @@ def is_loopback(host: str) -> bool:
 
 def check_exposure(host: str, token: str | None) -> None:
     """Refuse to serve other machines without a good token."""
-    advice = 'Set OCULI_TOKEN to a secret, such as the output of: python -c "import secrets; print(secrets.token_hex())"'
+    advice = (
+        "Set OCULI_TOKEN to a secret, such as the output of: "
+        'python -c "import secrets; print(secrets.token_hex())"'
+    )
     if token is None and not is_loopback(host):
         raise OculiError(
             f'Other machines can reach "{host}", so serving there needs a token. {advice}'
@@ -41,10 +45,11 @@ def check_exposure(host: str, token: str | None) -> None:
 
 
 class Guard:
-    """Checks each request before its body is read. Only a POST can carry or return patient data."""
+    """Checks each request before its body is read. Only a POST carries patient data."""
 
     def __init__(self, app: ASGIApp, *, token: str | None) -> None:
-        self.app, self.token = app, token
+        self.app = app
+        self.token = token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -60,21 +65,28 @@ class Guard:
         host = headers.get("host", "").lower()
         # A web site can point its own name at this machine, but cannot learn the token that way.
         if self.token is None and not is_loopback(re.sub(r":\d+$", "", host)):
-            return JSONResponse(
-                {"detail": "Without a token, the Host header must be localhost or 127.0.0.1."}, 403
-            )
-        if "origin" in headers and headers["origin"].lower() not in (
-            f"http://{host}",
-            f"https://{host}",
-        ):
-            return JSONResponse(
-                {"detail": "Pages from another origin may not call this server."}, 403
-            )
-        if self.token is not None and scope["method"] not in ("GET", "HEAD"):
-            scheme, _, given = headers.get("authorization", "").partition(" ")
-            if scheme.lower() != "bearer" or not hmac.compare_digest(
-                given.strip().encode(), self.token.encode()
-            ):
-                detail = "Send the server's token in the header Authorization: Bearer TOKEN."
-                return JSONResponse({"detail": detail}, 401, {"WWW-Authenticate": "Bearer"})
+            return _refuse(403, "Without a token, the Host header must be localhost or 127.0.0.1.")
+        if not self._is_own_page(headers, host):
+            return _refuse(403, "Pages from another origin may not call this server.")
+        if scope["method"] not in ("GET", "HEAD") and not self._is_authorised(headers):
+            detail = "Send the server's token in the header Authorization: Bearer TOKEN."
+            return _refuse(401, detail, {"WWW-Authenticate": "Bearer"})
         return None
+
+    def _is_own_page(self, headers: Headers, host: str) -> bool:
+        """Behind a proxy that rewrites Host, only the browser can tell. That needs a token."""
+        if self.token is not None and headers.get("sec-fetch-site") == "same-origin":
+            return True
+        origin = headers.get("origin")
+        return origin is None or origin.lower() in (f"http://{host}", f"https://{host}")
+
+    def _is_authorised(self, headers: Headers) -> bool:
+        if self.token is None:
+            return True
+        scheme, _, given = headers.get("authorization", "").partition(" ")
+        is_right = hmac.compare_digest(given.strip().encode(), self.token.encode())
+        return is_right and scheme.lower() == "bearer"
+
+
+def _refuse(status: int, detail: str, headers: dict[str, str] | None = None) -> Response:
+    return JSONResponse({"detail": detail}, status, headers)

@@ -1,6 +1,9 @@
+"""`oculi serve`: the web page and the HTTP API."""
+
 import contextlib
 import os
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -31,6 +34,15 @@ def command(
     max_queue: Annotated[
         int, typer.Option(metavar="N", min=1, help="The most requests held at once.")
     ] = 64,
+    upload_timeout: Annotated[
+        int, typer.Option(metavar="SECONDS", min=1, help="The longest that one upload may take.")
+    ] = 600,
+    tls_cert: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Speak HTTPS, with this PEM certificate.")
+    ] = None,
+    tls_key: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Its private key, if in a file of its own.")
+    ] = None,
 ) -> None:
     """Serve the web page and the HTTP API."""
     with needs_extra("serve"):
@@ -47,7 +59,9 @@ def command(
         host=host,
         port=port,
         token=os.environ.get("OCULI_TOKEN") or None,
-        limits=Limits(upload=max_upload * MB, queue=max_queue),
+        limits=Limits(upload=max_upload * MB, queue=max_queue, deadline=upload_timeout),
+        certificate=tls_cert,
+        key=tls_key,
     )
     print(f"Oculi is at {server.url} (Ctrl+C stops it)", file=sys.stderr, flush=True)
     with contextlib.suppress(KeyboardInterrupt):

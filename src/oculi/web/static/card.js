@@ -1,68 +1,89 @@
-// One case on the page. A card makes its own requests and draws only the answer to its latest.
+// One photograph on the page. A card makes its own requests, and draws only the answer to its latest.
 
-import { Box } from "./box.js";
-import { post } from "./client.js";
-import { clone, list, say } from "./dom.js";
-import { chosenFiles } from "./files.js";
+import { askForIdentity } from "./assign.js";
+import { placeBox } from "./box.js";
+import { ask } from "./client.js";
+import { clone, list, say, settings, showTriage } from "./dom.js";
+import { editBox } from "./editor.js";
+import { choose } from "./files.js";
+import { report } from "./problems.js";
 import { offerReferral } from "./referral.js";
-import { showScans } from "./scans.js";
+import { showOct, showScans } from "./scans.js";
 
-// A case that got no answer goes first, where it cannot be overlooked.
-const UNANSWERED = { tone: "retake", badge: "No result", headline: "Not analysed", reasons: [], bars: [], urgency: [-1, 0, 0] };
+/** A paired model grades a volume. Any other model only shows it. */
+const VOLUME_FIELD = settings.takesVolume ? "volume" : "oct";
 
 export class Card {
   element = clone("card");
-  answer = UNANSWERED;
-  #fields;
+  answer = settings.unanswered;
+  /** The form fields that gave `answer`. */
+  fields;
+  problem = "";
+  visit = null;
+  isBusy = false;
+  #board;
   #request = null;
 
-  /** `onAnswer` is called with this card whenever a request has ended. */
-  constructor(fields, onAnswer) {
-    this.#fields = fields;
-    this.onAnswer = onAnswer;
-    this.box = new Box(this.#part(".stage"), this.#part(".size"));
-    this.element.setAttribute("aria-label", fields.name);
-
-    for (const slider of this.element.querySelectorAll(".fade")) {
-      slider.oninput = () => (slider.closest("figure").querySelector(".heat").style.opacity = slider.value / 100);
-      slider.oninput();
-    }
-    this.#part(".refer").onclick = () => offerReferral(this.#fields, this.answer.headline);
-    this.#part(".move").onclick = () => this.#edit();
-    this.#part(".run").onclick = () => this.#runAgain({ disc: JSON.stringify(this.box.disc) });
-    this.#part(".cancel").onclick = () => this.#cancel();
-    this.#part(".automatic").onclick = () => this.#runAgain({ disc: null });
-    this.#part(".attach").onclick = () => this.#part(".volume").click();
-    this.#part(".volume").onchange = ({ target }) => {
-      const [chosen] = chosenFiles(target);
-      if (chosen) this.#runAgain({ volume: chosen.file });
-    };
-    this.#part(".detach").onclick = () => this.#runAgain({ volume: null });
-    this.#part(".retry").onclick = () => this.#runAgain({});
-    this.element.onkeydown = (event) => {
-      if (!this.element.classList.contains("editing")) return;
-      if (event.key === "Escape") this.#cancel();
-      if (event.key === "Enter" && event.target === this.box.element) this.#part(".run").click();
-    };
+  constructor(board, upload, name) {
+    this.#board = board;
+    this.fields = { image: upload, name, ...upload.stated };
+    this.element.setAttribute("aria-label", name);
+    this.#connect();
   }
 
-  /** Ask for an answer with some fields changed. If none comes, the card keeps its earlier fields and answer. */
-  async run(changes = {}) {
+  get record() {
+    return this.answer.record;
+  }
+
+  get urgency() {
+    return this.answer.urgency;
+  }
+
+  /** As the server settled it, or as the user stated it until then. */
+  get identity() {
+    const { patient, eye, date } = this.record ?? this.fields;
+    return { patient: patient || null, eye: eye || null, date: date || null };
+  }
+
+  /** The fields that make a referral show what this card shows. */
+  get referralFields() {
+    const isChosen = this.fields.oct && this.#part(".include").checked;
+    if (!isChosen) return { ...this.fields, oct: null };
+    return { ...this.fields, scan: this.answer.oct[this.#part(".oct .position").value].number };
+  }
+
+  /**
+   * Ask for an answer with some fields changed. If none comes, or a file contradicts the change,
+   * the card keeps its earlier fields and answer.
+   */
+  async run(changes = null) {
     this.abandon();
     const { signal } = (this.#request = new AbortController());
-    const fields = { ...this.#fields, ...changes };
-    let problem = "";
+    const fields = { ...this.fields, names: this.#board.pattern, ...changes };
     try {
-      const answer = await (await post("page/card", fields, signal)).json();
-      signal.throwIfAborted();
-      [this.answer, this.#fields] = [answer, fields];
+      const answer = await ask("page/card", fields, signal);
+      const spoilsAnswer = changes && answer.record.status === "error" && this.record.status !== "error";
+      if (spoilsAnswer) throw new Error(answer.reasons.join(" "));
+      this.answer = answer;
+      this.fields = fields;
     } catch (error) {
-      if (signal.aborted) return;
-      problem = error.message + (this.answer.record ? " This is still the earlier result." : "");
+      if (!signal.aborted) this.fail(error.message + (this.record ? " This is still the earlier result." : ""));
+      return;
     }
-    this.#draw();
-    say(this.#part(".problem"), problem);
-    this.onAnswer(this);
+    this.#finish("");
+  }
+
+  /** Run again at the user's wish. */
+  change(changes) {
+    this.element.focus({ preventScroll: true });
+    this.#setBusy(true);
+    say(this.#part(".headline"), "Running again…");
+    return this.run(changes);
+  }
+
+  /** Show why no answer came. */
+  fail(problem) {
+    this.#finish(problem);
   }
 
   abandon() {
@@ -73,51 +94,78 @@ export class Card {
     return this.element.querySelector(selector);
   }
 
-  #runAgain(changes) {
-    this.element.focus({ preventScroll: true });
-    this.box.show(this.answer.photograph, this.box.disc);
-    this.#setMode("busy");
-    say(this.#part(".headline"), "Running again…");
-    return this.run(changes);
+  #connect() {
+    for (const slider of this.element.querySelectorAll(".fade")) {
+      slider.oninput = () => (slider.closest("figure").querySelector(".heat").style.opacity = slider.value / 100);
+      slider.oninput();
+    }
+    const attach = (uploads) => this.change({ [VOLUME_FIELD]: uploads });
+    const actions = {
+      ".assign": () => askForIdentity(this, this.#board.visits),
+      ".refer": () => offerReferral([this]),
+      ".move": () => this.#edit(this.record),
+      ".automatic": () => this.change({ disc: null, frame: null }),
+      ".attach": () => choose("files", attach),
+      ".attach-folder": () => choose("folder", attach),
+      ".detach": () => attach(null),
+      ".retry": () => report(() => this.#board.retry([this])),
+      ".remove": () => confirm(`Remove ${this.fields.name} from the page?`) && this.#board.remove([this]),
+    };
+    for (const [selector, action] of Object.entries(actions)) this.#part(selector).onclick = action;
   }
 
-  #edit() {
-    this.#setMode("editing");
-    say(this.#part(".headline"), "Place the box on the disc");
-    this.box.edit();
+  /** `finding` is the record, or one of its other discs. */
+  #edit({ disc, frame }) {
+    editBox(this.fields.name, this.answer.frames[frame], disc, (box) => this.change({ disc: JSON.stringify(box), frame }));
   }
 
-  #cancel() {
-    this.#draw();
-    this.#part(".move").focus();
+  #setBusy(isBusy) {
+    this.isBusy = isBusy;
+    this.element.setAttribute("aria-busy", isBusy);
+    for (const button of this.element.querySelectorAll("button")) button.disabled = isBusy;
   }
 
-  #setMode(mode) {
-    this.element.classList.toggle("editing", mode === "editing");
-    this.element.setAttribute("aria-busy", mode === "busy");
-    this.#part(".editor").hidden = mode !== "editing";
-    this.#part(".badge").hidden = mode !== "showing";
-    for (const button of this.element.querySelectorAll(".tools button")) button.disabled = mode === "busy";
+  #finish(problem) {
+    this.problem = problem;
+    this.#setBusy(false);
+    this.#drawWords();
+    this.#drawPictures();
+    this.#drawTools();
+    this.#board.place(this);
   }
 
-  #draw() {
-    const { record, photograph, crop, scans, ...words } = this.answer;
-    const { name, volume } = this.#fields;
-    say(this.#part(".name"), volume ? `${name} + ${volume.name}` : name);
-    this.#setMode("showing");
-    this.element.dataset.tone = words.tone;
-    for (const part of ["badge", "headline", "identity", "advice", "others", "caveat"]) say(this.#part(`.${part}`), words[part]);
-    list(this.#part(".reasons"), words.reasons);
-    this.#part(".bars").replaceChildren(...words.bars.map(drawBar));
+  #drawWords() {
+    const { triage, reasons = [], bars = [], others = [] } = this.answer;
+    const { name, image } = this.fields;
+    this.element.dataset.tone = triage;
+    showTriage(this.#part(".badge"), triage);
+    for (const part of ["headline", "identity", "advice", "caveat"]) say(this.#part(`.${part}`), this.answer[part]);
+    say(this.#part(".name"), this.record?.volume ? `${name} + ${this.record.volume}` : name);
+    say(this.#part(".file"), describeFile(image.file));
+    say(this.#part(".problem"), this.problem);
+    list(this.#part(".reasons"), reasons);
+    this.#part(".bars").replaceChildren(...bars.map(drawBar));
+    this.#part(".others").replaceChildren(...others.map((other) => this.#drawOther(other)));
+  }
 
-    const given = this.#fields.disc && JSON.parse(this.#fields.disc);
-    const disc = record?.disc ?? given;
+  #drawOther(other) {
+    const row = clone("other-eye");
+    row.querySelector("img").hidden = !other.picture;
+    if (other.picture) row.querySelector("img").src = other.picture;
+    showTriage(row.querySelector(".badge"), other.triage);
+    say(row.querySelector("p"), other.words);
+    row.querySelector("button").hidden = !(settings.takesBox && this.answer.frames[other.frame]);
+    row.querySelector("button").onclick = () => this.#edit(other);
+    return row;
+  }
+
+  #drawPictures() {
+    const { frames, caption, crop, scans, oct } = this.answer;
+    const photograph = frames?.[this.record.frame];
     this.#part(".photograph").hidden = !photograph;
-    this.box.show(photograph, photograph && disc);
     if (photograph) {
-      this.#part(".stage").style.setProperty("--shape", photograph.width / photograph.height);
-      this.#part(".stage img").src = photograph.picture;
-      say(this.#part(".photograph figcaption"), given ? "The photograph, with the box that you placed" : photograph.caption);
+      placeBox(this.#part(".stage"), photograph, this.record.disc);
+      say(this.#part(".photograph figcaption"), caption);
     }
     this.#part(".crop").hidden = !crop;
     if (crop) {
@@ -126,16 +174,38 @@ export class Card {
       say(this.#part(".crop figcaption"), crop.caption);
     }
     showScans(this.#part(".scans"), scans);
-
-    this.#part(".refer").hidden = !record || record.status === "error";
-    this.#part(".move").hidden = !photograph?.takes_box;
-    this.#part(".move").textContent = disc ? "Move the box" : "Place a box";
-    this.#part(".automatic").hidden = !given;
-    this.#part(".attach").hidden = !words.takes_volume || Boolean(scans && !volume); // the file itself is a volume
-    this.#part(".attach").textContent = volume ? "Change the volume" : "Add a volume";
-    this.#part(".detach").hidden = !volume;
-    this.#part(".retry").hidden = Boolean(record);
+    showOct(this.#part(".oct"), oct, this.fields.oct);
   }
+
+  #drawTools() {
+    const { record, frames, scans } = this.answer;
+    const isRead = Boolean(record) && record.status !== "error";
+    const hasVolume = Boolean(this.fields[VOLUME_FIELD]);
+    const isVolume = Boolean(scans) && !hasVolume;
+    const takesVolume = (settings.takesVolume ? record : isRead) && !isVolume && !hasVolume;
+    const isWhollyKnown = record?.patient && record.eye;
+    const shown = {
+      ".assign": record,
+      ".refer": isRead && !record.patient,
+      ".move": settings.takesBox && frames?.[record.frame],
+      ".automatic": this.fields.disc,
+      ".attach": takesVolume,
+      ".attach-folder": takesVolume,
+      ".detach": hasVolume,
+      ".retry": !record,
+    };
+    for (const [selector, isShown] of Object.entries(shown)) this.#part(selector).hidden = !isShown;
+    this.#part(".assign").textContent = isWhollyKnown ? "Patient and eye" : "Assign patient and eye";
+    this.#part(".assign").classList.toggle("primary", !isWhollyKnown);
+    this.#part(".move").textContent = record?.disc ? "Move the box" : "Place a box";
+  }
+}
+
+/** Its size and time tell a file from another of its name. */
+function describeFile({ size, lastModified }) {
+  const kilobytes = `${Math.ceil(size / 1000).toLocaleString("en")} kB`;
+  if (!lastModified) return kilobytes;
+  return `${kilobytes}, saved ${new Date(lastModified).toLocaleString([], { dateStyle: "medium", timeStyle: "short" })}`;
 }
 
 function drawBar({ label, percent, chosen }) {

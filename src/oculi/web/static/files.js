@@ -1,9 +1,21 @@
-// What the user chose or dropped, as a list of { file, path }.
+// What the user chose or dropped, as a list of uploads: { file, path }.
+
+import { byId } from "./dom.js";
+
+/** Open the browser's chooser for "files" or a "folder", and pass on what is chosen. */
+export function choose(kind, onChosen) {
+  const input = byId(`pick-${kind}`);
+  input.onchange = () => {
+    const uploads = chosenFiles(input);
+    if (uploads.length) onChosen(uploads);
+  };
+  input.click();
+}
 
 export function chosenFiles(input) {
-  const files = [...input.files].map((file) => ({ file, path: file.webkitRelativePath || file.name }));
+  const uploads = [...input.files].map((file) => ({ file, path: file.webkitRelativePath || file.name }));
   input.value = ""; // so that choosing the same file again is a change
-  return files;
+  return uploads;
 }
 
 /** Walks dropped folders, and stops once it has found more than `most` files. */
@@ -11,24 +23,26 @@ export async function droppedFiles(transfer, most) {
   // The browser empties `transfer` at the first await.
   const items = [...transfer.items].filter((item) => item.kind === "file");
   const dropped = items.map((item) => [item.webkitGetAsEntry(), item.getAsFile()]);
-  const files = [];
+  const uploads = [];
 
   async function walk(entry) {
-    if (files.length > most) return;
+    if (uploads.length > most) return;
     if (entry.isFile) {
-      files.push({ file: await new Promise((...ends) => entry.file(...ends)), path: entry.fullPath.slice(1) });
+      const file = await new Promise((resolve, reject) => entry.file(resolve, reject));
+      uploads.push({ file, path: entry.fullPath.slice(1) });
       return;
     }
     const reader = entry.createReader();
-    // Each call gives at most 100 entries.
-    for (let batch; (batch = await new Promise((...ends) => reader.readEntries(...ends))).length; ) {
-      for (const child of batch) await walk(child);
+    for (;;) {
+      const some = await new Promise((resolve, reject) => reader.readEntries(resolve, reject)); // at most 100
+      if (!some.length) return;
+      for (const child of some) await walk(child);
     }
   }
 
   for (const [entry, file] of dropped) {
     if (entry?.isDirectory) await walk(entry);
-    else files.push({ file, path: file.name });
+    else uploads.push({ file, path: file.name });
   }
-  return files;
+  return uploads;
 }

@@ -1,29 +1,42 @@
-// The dialog that asks for a patient's details, then saves the PDF.
+// The dialog that asks for a referral's details, then saves the PDF.
 
-import { post } from "./client.js";
-import { save, say } from "./dom.js";
+import { numbered, post } from "./client.js";
+import { byId, save, say } from "./dom.js";
 
-const dialog = document.getElementById("referral");
+const dialog = byId("referral");
 const form = dialog.querySelector("form");
-const [problem, download] = [".problem", ".primary"].map((part) => form.querySelector(part));
-form.querySelector(".cancel").onclick = () => dialog.close();
+const problem = form.querySelector(".problem");
+const download = form.querySelector(".primary");
 let opening = null;
 dialog.addEventListener("close", () => dialog.open || opening.abort());
 
-/** `fields` are those that gave the answer on the card, so the PDF shows that answer. */
-export function offerReferral(fields, headline) {
+/** One PDF for the photographs of one visit. It is made from the fields that gave each card its answer. */
+export function offerReferral(cards) {
   opening?.abort();
   const { signal } = (opening = new AbortController());
-  form.reset(); // the last patient's name must not carry over
+  const referrer = form.elements.referrer.value;
+  form.reset(); // the last patient's details must not carry over
+  form.elements.referrer.value = referrer;
   download.disabled = false;
   say(problem, "");
-  say(form.querySelector(".subject"), `${fields.name}\n${headline}`);
+
+  const [{ identity, fields }] = cards;
+  const lines = cards.map(({ answer, fields }) => `${answer.eye ?? "Eye not stated"}: ${answer.headline} (${fields.name})`);
+  say(form.querySelector(".subject"), [identity.patient && `Patient ${identity.patient}`, ...lines].filter(Boolean).join("\n"));
+  form.elements.patient.placeholder = cards.map((card) => card.answer.person?.name).find(Boolean) ?? "";
+  form.elements.patient_id.type = identity.patient ? "date" : "text";
+  form.querySelector(".id-label").textContent = identity.patient ? "Date of birth" : "ID or date of birth";
+
   form.onsubmit = async (event) => {
     event.preventDefault();
     download.disabled = true;
     try {
-      const response = await post("v1/referral", { ...fields, ...Object.fromEntries(new FormData(form)) }, signal);
-      save(await response.blob(), `${fields.name.replace(/[^\p{L}\p{M}\p{N}-]+/gu, "_").slice(-60)}-referral.pdf`);
+      if (cards.some((card) => card.isBusy)) throw new Error("A photograph is being read again. Try again when it is done.");
+      const all = cards.map((card) => card.referralFields);
+      const cases = identity.patient ? numbered(all) : all[0]; // a photograph of no known patient is not a visit
+      const response = await post("v1/referral", { ...cases, ...Object.fromEntries(new FormData(form)) }, signal);
+      const stem = (identity.patient ?? fields.name).replace(/[^\p{L}\p{M}\p{N}-]+/gu, "_").slice(-60);
+      save(await response.blob(), `${stem}-referral.pdf`);
       dialog.close();
     } catch (error) {
       if (signal.aborted) return;
