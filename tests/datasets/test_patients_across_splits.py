@@ -84,9 +84,10 @@ def test_a_patient_of_two_manifests_is_on_one_side_of_both(form):
     assert third == manifests[2][1]
 
 
-def test_given_splits_that_divide_a_shared_patient_are_refused():
-    manifests = [patients("a.csv", ["H-77"], "val"), patients("b.csv", ["h77"], "test")]
-    with pytest.raises(OculiError, match=r'"H-77": val in a\.csv.*test in b\.csv'):
+@pytest.mark.parametrize(("first", "second"), [("H-77", "h77"), ("000077", "000077")])
+def test_given_splits_that_divide_a_shared_patient_are_refused(first, second):
+    manifests = [patients("a.csv", [first], "val"), patients("b.csv", [second], "test")]
+    with pytest.raises(OculiError, match=rf'"{first}": val in a\.csv.*test in b\.csv'):
         assign_pooled_splits(manifests, seed=0)
 
 

@@ -90,7 +90,7 @@ def _shared_people(entries: list[_Entry], names: list[str]) -> list[list[int]]:
     clashes = {
         id_: group
         for id_, group in shared.items()
-        if _is_serial_number(id_) and _is_divided([entries[index] for index in group])
+        if _is_clash_of_serial_numbers(id_, [entries[index] for index in group])
     }
     if clashes and not _show_the_same_people(entries, list(clashes.values())):
         clashing = {names[entries[index].manifest] for group in clashes.values() for index in group}
@@ -110,8 +110,10 @@ def _shared_people(entries: list[_Entry], names: list[str]) -> list[list[int]]:
     return [person for person in in_use if _spans_manifests(entries, person)]
 
 
-def _is_serial_number(id_: str) -> bool:
-    return id_.isdecimal() and len(id_) <= MOST_SERIAL_DIGITS
+def _is_clash_of_serial_numbers(id_: str, members: list[_Entry]) -> bool:
+    """Leading zeros count towards a number's length, since hospitals pad their ids."""
+    shortest = min(len(text) for member in members for text in member.ids if plain_id(text) == id_)
+    return id_.isdecimal() and shortest <= MOST_SERIAL_DIGITS and _is_divided(members)
 
 
 def _spans_manifests(entries: list[_Entry], group: list[int]) -> bool:
