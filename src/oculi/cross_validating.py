@@ -65,7 +65,7 @@ def cross_validate(
 def _plan(rows: list[Row], recipe: Recipe, folds: int | None, column: str | None) -> list[FoldPlan]:
     if recipe.is_locator:
         raise OculiError("Cross-validation is for classifiers.")
-    if recipe.teachers:
+    if recipe.finished_teachers:
         raise OculiError("Cross-validation cannot use teachers: they may have seen held-out cases.")
     if column is not None and folds is None:
         return plan_column_folds(rows, column, seed=recipe.seed)

@@ -4,20 +4,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from oculi.models.folder import open_model
-from oculi.models.spec import Calibration, QualityLimits, Screening
+from oculi.models.spec import Calibration, DetailLimits, Obstacle, QualityLimits, Screening
 from oculi.pipeline.decide import Decider
 from oculi.pipeline.views import View
 
 IS_FLAT = np.array([True, False, False])
 
 
-def decide(chances, *, threshold=0.5, **screening):
+def decide(chances, *, threshold=0.5, lost=0.0, obstacle=Obstacle.HAZE, **screening):
     changes = {
         "calibration": Calibration(screening=Screening(**screening)),
-        "quality": QualityLimits(),
+        "quality": QualityLimits(lost_detail=DetailLimits(doubt=0.3, refuse=0.6)),
     }
     spec = open_model("disc-edema").spec.model_copy(update=changes)
     outputs = {"logits": np.log(chances), "familiarity": np.float32(1)}
+    outputs["lost_detail"] = np.float32(lost)
+    outputs["obstacles"] = np.array([float(each == obstacle) for each in Obstacle])
     return Decider(spec, threshold, "test").finding(View(), outputs)
 
 
@@ -54,3 +56,19 @@ def test_the_limit_for_clearing_does_not_hold_back_an_alarm():
 def test_higher_odds_turn_a_doubt_into_an_alarm():
     chances = [0.7, 0.25, 0.05]
     assert [decide(chances, odds=odds).label for odds in (1, 4)] == ["no_swelling", "edema"]
+
+
+def test_lost_detail_sends_a_flat_disc_to_review_and_then_for_a_retake():
+    triages = [decide([0.99, 0.005, 0.005], lost=lost).triage for lost in (0.1, 0.4, 0.7, np.nan)]
+    assert triages[:3] == ["routine", "review", "retake"] and triages[3] != "routine"
+
+
+def test_swelling_that_shows_through_a_poor_picture_is_still_urgent():
+    assert decide([0.03, 0.95, 0.02], lost=0.9).triage == "urgent"
+    assert decide([0.4, 0.55, 0.05], lost=0.9).triage == "retake"
+
+
+def test_each_obstacle_has_its_own_advice():
+    reasons = {one: decide([0.99, 0.005, 0.005], lost=0.4, obstacle=one).reason for one in Obstacle}
+    assert len(set(reasons.values())) == len(Obstacle)
+    assert "refocus" in reasons[Obstacle.BLUR] and "Glare" in reasons[Obstacle.GLARE]

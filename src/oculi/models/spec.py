@@ -1,6 +1,7 @@
 """All that is particular to one model: the content of its `model.json`."""
 
 import json
+from enum import StrEnum
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -72,6 +73,19 @@ class Calibration(Strict):
         return np.exp(scaled - np.logaddexp.reduce(scaled))
 
 
+class Obstacle(StrEnum):
+    """What can keep a disc from being seen, in the order of a graph's `obstacles`."""
+
+    HAZE = "haze"
+    BLUR = "blur"
+    SMALL_SIZE = "small_size"
+    BANDING = "banding"
+    GLARE = "glare"
+    EXPOSURE = "exposure"
+    COVER = "cover"
+    EDGE = "edge"
+
+
 class Limits(Strict):
     """Bounds on the measures of `pipeline.quality.Quality`. All are floors, except for `glare`."""
 
@@ -82,17 +96,29 @@ class Limits(Strict):
     contrast: float
 
 
+class DetailLimits(Strict):
+    """Ceilings on a graph's `lost_detail`: its estimate of how much of the disc's detail is gone.
+
+    They are fitted on swollen and flat discs that were obscured alike.
+    """
+
+    doubt: float = Field(ge=0, le=1)
+    refuse: float = Field(ge=0, le=1)
+
+
 class QualityLimits(Strict):
     """Haze and blur mimic swelling and also hide it.
 
-    Each limit of `doubt` is near the 5th percentile of gradable training photographs, and each of
-    `refuse` lies below nearly all of them.
+    The defaults are for a model that cannot judge a picture itself. Each limit of `doubt` is then
+    near the 5th percentile of gradable photographs, and each of `refuse` lies below nearly all.
     """
 
     refuse: Limits = Limits(visible=0.75, brightness=25, glare=0.4, sharpness=0.46, contrast=0.012)
     doubt: Limits = Limits(visible=0.95, brightness=45, glare=0.2, sharpness=0.6, contrast=0.037)
     least_detail: float = 0.7
     """A disc with less is doubted and never refused, since bad swelling also hides vessels."""
+    lost_detail: DetailLimits | None = None
+    """For a model with screening heads."""
 
 
 class LocatorUsed(Strict):

@@ -9,10 +9,10 @@ from oculi.networks.wha_net import PLANS
 
 
 class DiscLocator(nn.Module):
-    """MobileNetV2 to stride 16, joined with its stride 8 features and a summary of the whole picture.
+    """MobileNetV2 to stride 16, joined with its stride 8 features and a summary of the picture.
 
-    The output is (batch, 5, size / 8, size / 8): a logit, where 0 ties with "no disc here", then the
-    box's cx, cy, width and height as fractions of the input's side.
+    The output is (batch, 5, size / 8, size / 8): a logit, where 0 ties with "no disc here", then
+    the box's cx, cy, width and height as fractions of the input's side.
     """
 
     def __init__(self, *, size: int) -> None:

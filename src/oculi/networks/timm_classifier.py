@@ -23,13 +23,24 @@ class TimmClassifier(nn.Module):
     """Keeps the network's own head. Its maps apply that head to each place, which is Grad-CAM for a linear one.
 
     The first `frozen` of timm's layer groups do not learn. The stem is one, and each block another.
+    Images are first `enlarged` to that side, if given, so that a transformer gets more patches.
     """
 
     def __init__(
-        self, name: str, *, classes: int, size: int, pretrained: bool, frozen: int = 0
+        self,
+        name: str,
+        *,
+        classes: int,
+        size: int,
+        pretrained: bool,
+        frozen: int = 0,
+        enlarged: int | None = None,
     ) -> None:
         super().__init__()
-        self.body = create_timm_network(name, size, pretrained=pretrained, num_classes=classes)
+        self.enlarged = enlarged
+        self.body = create_timm_network(
+            name, enlarged or size, pretrained=pretrained, num_classes=classes
+        )
         if frozen:
             groups = timm.models.group_parameters(
                 self.body, self.body.group_matcher(), reverse=True
@@ -38,6 +49,8 @@ class TimmClassifier(nn.Module):
                 parameter.requires_grad_(groups[key] >= min(frozen, max(groups.values())))
 
     def forward(self, image: Tensor) -> Diagnosis:
+        if self.enlarged:
+            image = nn.functional.interpolate(image, self.enlarged, mode="bilinear")
         features = self.body.forward_features(image)
         logits = self.body.forward_head(features)
         if self.training:  # further passes would disturb a head's batch norm

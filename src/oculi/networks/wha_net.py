@@ -1,6 +1,7 @@
 """WHA-Net: wavelet convolution, hybrid attention and agent attention for optic disc edema."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 from torch import Tensor, nn
 
@@ -10,6 +11,7 @@ from oculi.networks.blocks.convolution import ConvNorm
 from oculi.networks.blocks.inverted_residual import InvertedResidual
 from oculi.networks.blocks.wavelet import WaveletConvolution
 from oculi.networks.classifier import Diagnosis, PooledHead
+from oculi.networks.screening_heads import ScreeningHeads
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,12 @@ class Stage:
 class Plan:
     stem: int
     stages: tuple[Stage, ...]
+
+    def channels_by_stride(self) -> list[int]:
+        """The channels of the last stage at each size, the finest first."""
+        pairs = pairwise(self.stages)
+        finished = [stage.channels for stage, following in pairs if following.stride > 1]
+        return [*finished, self.stages[-1].channels]
 
     def first_convolution(self) -> ConvNorm:
         return ConvNorm(3, self.stem, kernel=3, stride=2, activation=self.stages[0].activation)
@@ -86,6 +94,7 @@ class WHANet(nn.Module):
         wavelet: bool = True,
         hair: bool = True,
         agents: bool = True,
+        screening_heads: bool = False,
     ) -> None:
         super().__init__()
         if plan not in PLANS:
@@ -105,6 +114,17 @@ class WHANet(nn.Module):
                 )
         self.features = nn.Sequential(*blocks, ConvNorm(channels, 640, activation=nn.SiLU))
         self.head = PooledHead(640, classes)
+        widths = [*PLANS[plan].channels_by_stride()[-4:-1], 640]
+        self.screening_heads = ScreeningHeads(widths, classes=classes) if screening_heads else None
+
+    def feature_levels(self, image: Tensor) -> list[Tensor]:
+        """The last feature map at each of the strides 4, 8, 16 and 32."""
+        by_size = {}
+        features = image
+        for block in self.features:
+            features = block(features)
+            by_size[features.shape[-1]] = features
+        return list(by_size.values())[-4:]
 
     def forward(self, image: Tensor) -> Diagnosis:
         return self.head.diagnose(self.features(image))

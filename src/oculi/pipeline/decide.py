@@ -7,11 +7,15 @@ from oculi.core.record import Finding, Record, Status
 from oculi.core.triage import Triage
 from oculi.models.runtime import Tensors
 from oculi.models.spec import ModelSpec
+from oculi.pipeline.gradability import judge_lost_detail
 from oculi.pipeline.views import Prepared, View
 
 LOW_CONFIDENCE = "Low diagnostic confidence: clinical review recommended"
 NOT_RULED_OUT = "Too near the limit to be cleared: clinical review recommended"
 UNFAMILIAR = "Unlike the pictures this model learnt from: clinical review recommended"
+
+SURE_ALARM = 0.8
+"""Swelling that shows this surely through a poor picture is reported, and not sent for a retake."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,11 @@ class Decider:
         probabilities = dict(zip(classes, chances.tolist(), strict=True))
         label = classes[chances.argmax()]
         confidence = float(chances.max())
-        reasons = self._reasons_for_review(label, probabilities, view, outputs)
+        advice, is_hidden = judge_lost_detail(outputs, self.spec.quality.lost_detail)
+        if is_hidden and self.spec.chance_of_harm(probabilities) < SURE_ALARM:
+            return Finding(status="ungradable", reason=advice, triage=Triage.RETAKE, **place)
+        doubts = [*view.doubts, advice] if advice else view.doubts
+        reasons = self._reasons_for_review(label, probabilities, doubts, outputs)
         status: Status = "review" if reasons else "ok"
         return Finding(
             status=status,
@@ -69,9 +77,9 @@ class Decider:
         )
 
     def _reasons_for_review(
-        self, label: str, probabilities: dict[str, float], view: View, outputs: Tensors
+        self, label: str, probabilities: dict[str, float], doubts: list[str], outputs: Tensors
     ) -> list[str]:
-        reasons = list(view.doubts)
+        reasons = list(doubts)
         if label in self.spec.policy.always_review:
             reasons.insert(0, self.spec.policy.always_review[label])
         is_harmless = label in self.spec.policy.harmless

@@ -11,7 +11,8 @@ from oculi.core.arrays import Pixels
 from oculi.core.disc import Disc
 from oculi.core.errors import UngradableError
 from oculi.core.geometry import BLACK_LEVEL, brightest_channel, every_nth_pixel
-from oculi.models.spec import QualityLimits
+from oculi.models.runtime import Tensors
+from oculi.models.spec import DetailLimits, Obstacle, QualityLimits
 from oculi.pipeline.locator import SURE_LOGIT, Sighting, has_room_for_more
 from oculi.pipeline.quality import Quality
 
@@ -20,6 +21,20 @@ SMALLEST_DISC = 0.055
 PALETTE_COLOURS = 256
 BARE_RETINA_LOGIT = -2.0
 """A close look at retina with no disc scores below this, and at a blurred, swollen disc above."""
+
+RETAKE_ADVICE = {
+    Obstacle.HAZE: "The disc is hazy, which can mimic or hide swelling: clean the lens and retake, "
+    "with a wider pupil if possible",
+    Obstacle.BLUR: "The disc is blurred, which can mimic or hide swelling: refocus and retake",
+    Obstacle.SMALL_SIZE: "The disc is blurred or has too few pixels: use the full-size file, or "
+    "refocus and retake",
+    Obstacle.BANDING: "The picture is banded or heavily compressed, which can hide swelling: use "
+    "the camera's own file",
+    Obstacle.GLARE: "Glare lies over the disc: tilt the lens or centre it on the pupil, and retake",
+    Obstacle.EXPOSURE: "The disc is too dark or too bright: change the flash and retake",
+    Obstacle.COVER: "Something seems to cover the disc: retake with the lids and lashes clear",
+    Obstacle.EDGE: "The disc is partly out of view: retake with the disc nearer the middle",
+}
 
 
 def check_picture(field: Pixels, *, needs_colour: bool) -> None:
@@ -135,6 +150,14 @@ def judge_quality(quality: Quality, sighting: Sighting, limits: QualityLimits) -
     if sighting.logit < SURE_LOGIT:
         doubts.append("The disc was hard to identify: check that the box is on it")
     return doubts
+
+
+def judge_lost_detail(outputs: Tensors, limits: DetailLimits | None) -> tuple[str | None, bool]:
+    """The network's own view: advice if swelling could hide here, and whether to refuse."""
+    if limits is None or outputs["lost_detail"] < limits.doubt:
+        return None, False
+    obstacle = list(Obstacle)[outputs["obstacles"].argmax()]
+    return RETAKE_ADVICE[obstacle], bool(outputs["lost_detail"] >= limits.refuse)
 
 
 def _sample(field: Pixels) -> Pixels:

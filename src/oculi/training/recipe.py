@@ -1,6 +1,7 @@
 """A recipe: every setting of a training run, as TOML."""
 
 import math
+import re
 import tomllib
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -13,12 +14,12 @@ from oculi.models.folder import DEFAULT_LOCATOR
 from oculi.models.policy import Policy
 from oculi.models.preprocessing import Preprocessing
 from oculi.models.schema import Strict, describe_invalid
-from oculi.models.spec import QualityLimits
+from oculi.models.spec import QualityLimits, Screening
 
 PAIRED = ("mod-net", "concatenation")
 """The architectures that take a volume."""
 
-AFTER_TRAINING = {"name", "summary", "threshold", "odds", "policy", "quality"}
+AFTER_TRAINING = {"name", "summary", "threshold", "odds", "screening", "policy", "quality"}
 """The keys that have no effect on the weights, and so may change when a run is resumed."""
 
 Share = Annotated[float, Field(ge=0, le=0.5)]
@@ -29,6 +30,17 @@ def _list_shares(shares: object) -> object:
     if isinstance(shares, str):
         return shares.replace("%", "").replace(",", "/").replace(":", "/").split("/")
     return shares
+
+
+class RowRule(Strict):
+    """A label or a weight for those of a manifest's rows that match."""
+
+    where: dict[str, re.Pattern[str]]
+    """A regular expression to find in each of these columns."""
+    label: str | None = None
+    """Given to matching rows that have none. Default: they stay as they are."""
+    weight: float = Field(default=1, gt=0)
+    """Multiplies the manifest's weight."""
 
 
 class DataSource(Strict):
@@ -47,6 +59,10 @@ class DataSource(Strict):
     """How often a row is drawn, against other rows."""
     centred: bool = False
     """Every picture is a crop with the disc near its middle."""
+    rules: list[RowRule] = []
+    """The first that matches a row applies to it, in place of `label`."""
+    train_only: bool = False
+    """Keep none of its rows for validation or test, as for a set with too few of a class."""
     credit: str = ""
     terms: str = ""
 
@@ -74,6 +90,14 @@ class Schedule(Strict):
         return math.ceil((self.samples_per_epoch or training_rows) / (self.batch_size * devices))
 
 
+class TeacherStage(Strict):
+    """A teacher that the run first trains itself, from pretrained weights and on the same rows."""
+
+    architecture: str
+    options: dict[str, Any] = {}
+    schedule: Schedule
+
+
 class Recipe(Strict):
     """Every setting of a run. `resolve_recipe` makes one with the command line's defaults.
 
@@ -92,7 +116,7 @@ class Recipe(Strict):
     """For MOD-Net, a ResNet's safetensors file to start from."""
     start_from: str | None = None
     """A model to fine-tune."""
-    teachers: list[str] = []
+    teachers: list[str | TeacherStage] = []
     """Models whose mean answer is learnt in place of the labels."""
 
     columns: dict[str, str | list[str]] = {}
@@ -109,6 +133,8 @@ class Recipe(Strict):
     augmentation: Literal["robust", "paper", "none"] = "robust"
     graft_onto: list[str] = []
     """Classes whose retina other discs are moved into."""
+    obscured: float = Field(default=0, ge=0, le=1)
+    """The share of disc views that get haze, blur, banding, glare or another obstacle."""
     balance: float = Field(default=0.5, ge=0, le=1)
     """0 draws rows equally often, and 1 draws classes equally often."""
     modality_dropout: tuple[Share, Share] = (0.15, 0.15)
@@ -120,6 +146,8 @@ class Recipe(Strict):
     focal_gamma: float = Field(default=0, ge=0)
     """0 is cross-entropy."""
     schedule: Schedule = Schedule()
+    screening_steps: int = Field(default=20, ge=0)
+    """Batches that a WHA-Net's `screening_heads` learn from, once the classifier has finished."""
     seed: int = Field(default=0, ge=0)
     devices: int | None = Field(default=None, ge=1)
     """GPUs, or else CPU processes. Default: every GPU."""
@@ -129,9 +157,30 @@ class Recipe(Strict):
     threshold: float = Field(default=0.95, ge=0, le=1)
     odds: dict[str, PositiveFloat] = {}
     """These classes share their total chance by these weights. Default: the parent's."""
+    screening: Screening = Field(default_factory=Screening)
+    """The odds of harm and the limit for clearing. Its temperature is always fitted."""
     policy: Policy | None = None
     """Keys that it leaves out are inherited: see `training.rules`."""
     quality: QualityLimits = Field(default_factory=QualityLimits)
+
+    @property
+    def finished_teachers(self) -> list[str]:
+        return [teacher for teacher in self.teachers if isinstance(teacher, str)]
+
+    @property
+    def teacher_stages(self) -> list["Recipe"]:
+        """A whole recipe for each teacher that must be trained first."""
+        common: dict[str, Any] = {
+            "pretrained": True,
+            "start_from": None,
+            "weights": None,
+            "teachers": [],
+        }
+        return [
+            self.model_copy(update=common | dict(teacher) | {"seed": self.seed + number})
+            for number, teacher in enumerate(self.teachers, start=1)
+            if isinstance(teacher, TeacherStage)
+        ]
 
     @property
     def is_locator(self) -> bool:

@@ -81,10 +81,25 @@ def train(
     claim(out, recipe, rows)
     kept = _prepare(rows, recipe, store, out, say)
     task = _task(recipe.model_copy(update={"classes": classes, "odds": odds}), kept, store)
+    for number, stage in enumerate(task.recipe.teacher_stages, start=1):
+        assert teacher
+        say(f"Training teacher {number}, {stage.architecture}.")
+        stage_task = _task(stage, kept, store)
+        teacher.networks.append(_train_teacher(stage_task, out / f"teacher-{number}", callbacks))
     history = fit(network, task, teacher, out, callbacks)
     model = _export(network, task, policy, history, out / MODEL)
     shutil.rmtree(store.folder)
     return model
+
+
+def _train_teacher(task: Task, folder: Path, callbacks: Sequence[lightning.Callback]) -> nn.Module:
+    """It is kept only as a checkpoint, from which a resumed run reads it."""
+    torch.manual_seed(task.recipe.seed)
+    is_resumed = (folder / CHECKPOINT).exists()
+    network = blank_network(task.recipe, len(task.classes), pretrained=not is_resumed)
+    folder.mkdir(exist_ok=True)
+    fit(network, task, None, folder, callbacks)
+    return network.eval()
 
 
 def _check_splits(rows: list[Row]) -> None:
@@ -124,15 +139,15 @@ def _prepare(rows: list[Row], recipe: Recipe, store: Store, out: Path, say: Say)
 
 
 def _training_labels(rows: list[Row]) -> set[str]:
-    return {str(row.case.label) for row in rows if row.case.split == "train"}
+    return {row.case.label for row in rows if row.case.split == "train" and row.case.label}
 
 
 def _export(
     network: nn.Module, task: Task, policy: Policy, history: list[Epoch], folder: Path
 ) -> ModelFolder:
     recipe = task.recipe
-    graph, calibration = task.finish(network.eval())
-    parents = [open_model(name) for name in (recipe.start_from, *recipe.teachers) if name]
+    finished = task.finish(network.eval(), policy)
+    parents = [open_model(name) for name in (recipe.start_from, *recipe.finished_teachers) if name]
     spec = ModelSpec(
         name=recipe.name,
         summary=recipe.summary,
@@ -142,8 +157,8 @@ def _export(
         parameters=count_parameters(network),
         classes=task.classes,
         preprocessing=recipe.preprocessing,
-        quality=recipe.quality,
-        calibration=calibration,
+        quality=finished.quality,
+        calibration=finished.calibration,
         threshold=recipe.threshold,
         policy=policy,
         data=credit_sources(task.rows, parents),
@@ -155,9 +170,9 @@ def _export(
         folder,
         spec,
         network,
-        graph,
+        finished.graph,
         [{name: sample[name] for name in task.inputs} for sample in samples],
-        outputs=task.outputs,
+        outputs=finished.outputs,
         seen=describe_seen((row.case for row in task.rows), parents=parents),
         locator=open_model(recipe.locator) if recipe.preprocessing.view == "disc" else None,
     )

@@ -14,7 +14,7 @@ from oculi.io.photograph import read_photograph
 from oculi.models.folder import open_model
 from oculi.models.spec import QualityLimits
 from oculi.pipeline.fields import Field
-from oculi.pipeline.locator import Locator
+from oculi.pipeline.locator import SURE_LOGIT, Locator
 from oculi.pipeline.pairing import pair_pixels
 from oculi.pipeline.prepare import Preparer
 from oculi.pipeline.request import Request
@@ -97,7 +97,7 @@ class RowPreparer:
         return Stored(*_cut(field.pixels, context, disc, size), view.square)
 
     def _choose_view(self, row: Row, views: list[View]) -> View | LeftOut:
-        """Prediction's own view, unless the manifest or the recipe knows the disc to be elsewhere."""
+        """Prediction's own view, unless the manifest or the recipe puts the disc elsewhere."""
         preprocessing = self.recipe.preprocessing
         view = views[0]
         field = view.camera_field
@@ -123,26 +123,26 @@ class RowPreparer:
         given = _given_disc(row, field)
         disc = field.to_field(given) if given else self._model_labelled(field.pixels, row)
         if disc is None:
-            return LeftOut("it has no box, and no optic disc was found in it")
+            return LeftOut("it has no box, and no optic disc was surely found in it")
         whole = Square.covering(field.pixels)
         return Stored(*_cut(field.pixels, whole, disc, 3 * size), whole.cut(field.pixels, size))
 
     def _model_labelled(self, pixels: Pixels, row: Row) -> Disc | None:
-        """The locator's box, averaged with that of the mirror image if the two agree."""
+        """The mean of the locator's box and the mirror image's, if both are sure and agree."""
         first = self._locate(pixels, row)
         second = self._locate(np.ascontiguousarray(pixels[:, ::-1]), row)
         if first is None or second is None:
-            return first
+            return None
         second = Disc(pixels.shape[1] - second.cx, second.cy, second.width, second.height)
         if first.distance(second) > first.diameter / 2:
-            return first
+            return first if row.source.centred else None
         return Disc(*np.mean([astuple(first), astuple(second)], axis=0).tolist())
 
     def _locate(self, pixels: Pixels, row: Row) -> Disc | None:
         [[best, *_]] = self.locator.locate([pixels])
         if row.source.centred:
             return best.disc if _is_plausible_crop(best.disc, pixels) else self._middle(pixels)
-        return best.disc if best.logit >= 0 else None
+        return best.disc if best.logit >= SURE_LOGIT else None
 
     def _middle(self, pixels: Pixels) -> Disc:
         """The disc of a crop that is known to have one near its middle."""

@@ -1,13 +1,17 @@
-"""Batches that depend only on the seed and the epoch, so that a resumed run sees what the whole run would."""
+"""Batches that depend only on the seed and the epoch, so a resumed run sees the same ones."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
+import torch
 from torch.utils.data import DataLoader, Dataset, Sampler
 
-from oculi.core.parallel import map_in_order
-from oculi.training.tasks.task import Sample, Task
+from oculi.core.parallel import map_in_order, usable_cores
+from oculi.training.tasks.task import Batch, Sample, Task
+
+MOST_WORKERS = 12
+"""Processes that make batches for one GPU."""
 
 
 class Draws(Sampler[int]):
@@ -38,6 +42,22 @@ class ThreadedLoader(DataLoader[Sample]):
         )
 
 
+def best_device() -> torch.device:
+    return torch.device("cuda" if torch.cuda.is_available() else "cpu")
+
+
+def batches_on(
+    device: torch.device, samples: Dataset[Sample], order: Iterable[int], batch_size: int
+) -> Iterator[Batch]:
+    """For the passes that follow training, outside Lightning."""
+    if device.type == "cpu":
+        yield from ThreadedLoader(samples, batch_size, sampler=order)
+        return
+    workers = min(usable_cores(), MOST_WORKERS)
+    for batch in DataLoader(samples, batch_size, sampler=order, num_workers=workers):
+        yield {name: item.to(device) for name, item in batch.items()}
+
+
 class TrainingSamples(Dataset[Sample]):
     def __init__(self, task: Task) -> None:
         self.task = task
@@ -48,7 +68,7 @@ class TrainingSamples(Dataset[Sample]):
 
 
 class ValidationSamples(Dataset[Sample]):
-    """Each validation row as it is, then `augmented` more times as another camera might have shown it."""
+    """Each validation row as it is, then `augmented` more times as other cameras might show it."""
 
     def __init__(self, task: Task, *, augmented: int) -> None:
         self.task, self.augmented = task, augmented

@@ -10,7 +10,7 @@ from oculi.datasets.pooling import assign_pooled_splits
 from oculi.datasets.splits import assign_folds, assign_splits
 from oculi.models.folder import ModelFolder
 from oculi.models.spec import DataCredit
-from oculi.training.recipe import DataSource, Recipe
+from oculi.training.recipe import DataSource, Recipe, RowRule
 
 
 @dataclass(frozen=True)
@@ -23,33 +23,54 @@ def collect_rows(data: Path, recipe: Recipe) -> list[Row]:
     """Every row, with its split. If the recipe lists manifests, `data` is their folder."""
     own = DataSource(manifest=data.name, name="The trainer's own data")
     sources = recipe.data or [own]
-    manifests = []
-    for source in sources:
-        need_labels = not recipe.is_locator and source.label is None
-        cases = load_cases(
-            data / source.manifest if recipe.data else data,
-            need_labels=need_labels,
-            columns=source.columns or recipe.columns,
-        )
-        if missing := [column for column in source.exclude if column not in cases[0].columns]:
-            raise OculiError(f"{source.manifest} has no column '{missing[0]}' to exclude rows by.")
-        kept = [
-            replace(case, label=case.label or source.label)
-            for case in cases
-            if not _is_excluded(case, source)
-        ]
-        manifests.append((source.manifest, kept))
-    rows = []
-    for source, cases in zip(
-        sources, assign_pooled_splits(manifests, seed=recipe.seed, shares=recipe.split), strict=True
-    ):
-        rows += [Row(case, source) for case in cases]
+    manifests = [(source.manifest, _read_source(data, source, recipe)) for source in sources]
+    assigned = assign_pooled_splits(manifests, seed=recipe.seed, shares=recipe.split)
+    rows = [
+        _row(case, source)
+        for source, cases in zip(sources, assigned, strict=True)
+        for case in cases
+    ]
     if recipe.is_locator and all(row.case.cx is None for row in rows):
         raise OculiError(
             f"{data}: a disc locator learns from the columns cx, cy, width and height, "
             "and no row has them."
         )
     return rows
+
+
+def _read_source(data: Path, source: DataSource, recipe: Recipe) -> list[Case]:
+    path = data / source.manifest if recipe.data else data
+    is_label_optional = recipe.is_locator or source.label or source.rules
+    cases = load_cases(
+        path, need_labels=not is_label_optional, columns=source.columns or recipe.columns
+    )
+    for column in (*source.exclude, *(column for rule in source.rules for column in rule.where)):
+        if column not in cases[0].columns:
+            raise OculiError(f"{source.manifest} has no column '{column}' to choose rows by.")
+    return [
+        replace(
+            case,
+            label=case.label or (_rule_for(case, source) or source).label,
+            split="train" if source.train_only else case.split,
+        )
+        for case in cases
+        if not _is_excluded(case, source)
+    ]
+
+
+def _row(case: Case, source: DataSource) -> Row:
+    if source.train_only and case.split == "val":  # splitting carves one from a lone `train`
+        case = replace(case, split="train")
+    if rule := _rule_for(case, source):
+        source = source.model_copy(update={"weight": source.weight * rule.weight})
+    return Row(case, source)
+
+
+def _rule_for(case: Case, source: DataSource) -> RowRule | None:
+    for rule in source.rules:
+        if all(pattern.search(case.columns[column]) for column, pattern in rule.where.items()):
+            return rule
+    return None
 
 
 def _is_excluded(case: Case, source: DataSource) -> bool:

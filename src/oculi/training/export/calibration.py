@@ -1,76 +1,65 @@
-"""Make a classifier's confidence mean something, and let it tell when a case is unlike its training set."""
+"""Make a classifier's confidence mean something, and let it notice an unfamiliar case."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.utils.data import DataLoader
 
+from oculi.core.arrays import Floats
 from oculi.models.spec import Calibration
-from oculi.networks.classifier import Diagnosis
-from oculi.training.data.sampling import TrainingSamples, ValidationSamples
+from oculi.training.data.sampling import TrainingSamples, ValidationSamples, batches_on, best_device
+from oculi.training.export.graphs import ClassifierGraph
 from oculi.training.tasks.task import Task
 
+BATCH_SIZE = 32
 PROTOTYPES = 128
 UNFAMILIAR_SHARE = 0.01
 """This share of validation views counts as unlike the training set."""
 
 
-class ClassifierGraph(nn.Module):
-    """The exported form: a batch of cases in, and `logits`, `maps` and `familiarity` out."""
-
-    def __init__(self, network: nn.Module, *, mirror: bool) -> None:
-        super().__init__()
-        self.network, self.mirror = network, mirror
-        self.centre = self.prototypes = torch.empty(0)
-
-    def diagnose(self, *inputs: Tensor) -> Diagnosis:
-        if not self.mirror:
-            return self.network(*inputs)
-        doubled = (torch.cat([item, item.flip(-1) if item.ndim == 4 else item]) for item in inputs)
-        # Each is (2, batch, ...): the cases as they are, then mirrored.
-        logits, maps, embedding = (item.unflatten(0, (2, -1)) for item in self.network(*doubled))
-        return Diagnosis(
-            (logits[0] + logits[1]) / 2,
-            (maps[0] + maps[1].flip(-1)) / 2,
-            (embedding[0] + embedding[1]) / 2,
-        )
-
-    def direction(self, embedding: Tensor) -> Tensor:
-        return nn.functional.normalize(embedding - self.centre, dim=1)
-
-    def familiarity(self, embedding: Tensor) -> Tensor:
-        """The cosine to the nearest of a sample of training views."""
-        return (self.direction(embedding) @ self.prototypes.T).amax(1)
-
-    def forward(
-        self, image: Tensor, volume: Tensor | None = None, present: Tensor | None = None
-    ) -> tuple[Tensor, ...]:
-        inputs = [item for item in (image, volume, present) if item is not None]
-        logits, maps, embedding = self.diagnose(*inputs)
-        return logits, maps, self.familiarity(embedding)
-
-
 @torch.no_grad()
-def calibrate(graph: ClassifierGraph, task: Task) -> Calibration:
-    """Give the graph its prototypes, and fit on validation rows both as they are and as other cameras show them."""
-    training = DataLoader(TrainingSamples(task), 16, sampler=range(PROTOTYPES))
-    embeddings = torch.cat([graph.diagnose(*task.feed(batch)).embedding for batch in training])
+def calibrate(graph: ClassifierGraph, task: Task, is_harmless: Floats) -> Calibration:
+    """Give the graph its prototypes, and fit a temperature to each of the two questions.
+
+    The validation rows are seen both as they are and as other cameras would show them.
+    `is_harmless` is (classes,).
+    """
+    device = best_device()
+    graph.to(device).eval()
+    training = batches_on(device, TrainingSamples(task), range(PROTOTYPES), BATCH_SIZE)
+    embeddings = torch.cat([graph.answer(*task.feed(batch))[2] for batch in training])
     graph.centre = embeddings.mean(0)
     graph.prototypes = graph.direction(embeddings)
 
-    logits, labels, familiarity = [], [], []
-    for batch in DataLoader(
-        ValidationSamples(task, augmented=2 * (task.recipe.augmentation == "robust")), 16
-    ):
-        diagnosis = graph.diagnose(*task.feed(batch))
-        logits.append(diagnosis.logits)
-        labels.append(batch["label"])
-        familiarity.append(graph.familiarity(diagnosis.embedding))
+    samples = ValidationSamples(task, augmented=2 if task.recipe.augmentation == "robust" else 0)
+    answers = []
+    for batch in batches_on(device, samples, range(len(samples)), BATCH_SIZE):
+        logits, _, familiarity, *_ = graph(*task.feed(batch))
+        answers.append((logits, familiarity, batch["label"]))
+    graph.cpu()
+    logits, familiarity, labels = (torch.cat(column).cpu() for column in zip(*answers, strict=True))
+
+    temperature, screening_temperature = fit_temperatures(logits, labels, is_harmless)
     return Calibration(
-        temperature=fit_temperature(torch.cat(logits), torch.cat(labels)),
+        temperature=temperature,
         odds=task.recipe.odds,
-        min_familiarity=float(torch.cat(familiarity).quantile(UNFAMILIAR_SHARE)),
+        min_familiarity=float(familiarity.quantile(UNFAMILIAR_SHARE)),
+        screening=task.recipe.screening.model_copy(update={"temperature": screening_temperature}),
     )
+
+
+def fit_temperatures(logits: Tensor, labels: Tensor, is_harmless: Floats) -> tuple[float, float]:
+    """The temperature of "which kind?", and the further one of "is there any harm?".
+
+    With no harmless class, or only one other, there is a single question.
+    """
+    harmful = torch.from_numpy(~is_harmless)
+    has_harm = harmful[labels]
+    if harmful.all() or len(labels[has_harm].unique()) < 2:
+        return fit_temperature(logits, labels), 1.0
+    kinds = harmful.cumsum(0) - 1  # each harmful class's position among the harmful ones
+    temperature = fit_temperature(logits[has_harm][:, harmful], kinds[labels[has_harm]])
+    sides = [(logits[:, side] / temperature).logsumexp(1) for side in (~harmful, harmful)]
+    return temperature, fit_temperature(torch.stack(sides, dim=1), has_harm.long())
 
 
 def fit_temperature(logits: Tensor, labels: Tensor) -> float:
@@ -80,10 +69,9 @@ def fit_temperature(logits: Tensor, labels: Tensor) -> float:
     validation set with no errors does not drive every answer to certainty.
     """
     smoothing = 2 / (len(labels) + 2)
-    candidates = np.geomspace(0.2, 20, 400).tolist()
-    return min(
-        candidates,
-        key=lambda t: float(
-            nn.functional.cross_entropy(logits / t, labels, label_smoothing=smoothing)
-        ),
-    )
+
+    def loss(temperature: float) -> float:
+        scaled = logits / temperature
+        return float(nn.functional.cross_entropy(scaled, labels, label_smoothing=smoothing))
+
+    return min(np.geomspace(0.2, 20, 400).tolist(), key=loss)

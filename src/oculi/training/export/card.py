@@ -3,32 +3,33 @@
 from oculi.models.spec import ModelSpec
 
 
-def write_card(info: ModelSpec) -> str:
-    size = info.preprocessing.size
-    volume = info.preprocessing.volume
+def write_card(spec: ModelSpec) -> str:
+    """Markdown that says what the model is, what it learnt from, and how it validated."""
+    size = spec.preprocessing.size
+    facts = [
+        f"Network: {spec.architecture}, {spec.parameters:,} parameters, {size} x {size} input."
+    ]
+    if volume := spec.preprocessing.volume:
+        facts.append(f"Volume: {' x '.join(map(str, volume.shape))}. 2D image: {volume.image}.")
+    if spec.classes:
+        facts.append(f"Classes: {', '.join(spec.classes)}.")
     lines = [
-        f"# {info.name}",
+        f"# {spec.name}",
         "",
-        f"{info.summary} For research use: not a medical device.".strip(),
+        f"{spec.summary} For research use: not a medical device.".strip(),
         "",
-        f"- Network: {info.architecture}, {info.parameters:,} parameters, {size} x {size} input.",
-        *(
-            [f"- Volume: {' x '.join(map(str, volume.shape))}. 2D image: {volume.image}."]
-            if volume
-            else []
-        ),
-        *([f"- Classes: {', '.join(info.classes)}."] if info.classes else []),
+        *(f"- {fact}" for fact in facts),
         "",
         "## Data",
         "",
         "| Set | Training and validation cases | Credit | Terms |",
         "|---|---|---|---|",
-        *(f"| {item.name} | {item.cases} | {item.credit} | {item.terms} |" for item in info.data),
+        *(f"| {item.name} | {item.cases} | {item.credit} | {item.terms} |" for item in spec.data),
         "",
         "## Results",
         "",
         "The weights were chosen on the validation split, so its figures are optimistic.",
         "",
-        *(f"- {name}: {value:.4g}" for name, value in info.results.items()),
+        *(f"- {name}: {value:.4g}" for name, value in spec.results.items()),
     ]
     return "\n".join(lines) + "\n"

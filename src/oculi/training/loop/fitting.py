@@ -56,10 +56,9 @@ def fit(
 
 
 def _training_copy(network: nn.Module) -> nn.Module:
-    """The same network, in the form that trains fastest here."""
+    """The same network, in the form that trains fastest."""
     network = copy.deepcopy(network)
-    if not torch.cuda.is_available():
-        use_fast_wavelets(network)
+    use_fast_wavelets(network)
     return network.train().to(memory_format=torch.channels_last)
 
 

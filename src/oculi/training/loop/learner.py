@@ -10,13 +10,16 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader, Dataset
 
 from oculi.core.parallel import usable_cores
-from oculi.training.data.sampling import Draws, ThreadedLoader, TrainingSamples, ValidationSamples
+from oculi.training.data.sampling import (
+    MOST_WORKERS,
+    Draws,
+    ThreadedLoader,
+    TrainingSamples,
+    ValidationSamples,
+)
 from oculi.training.loop.half_batches import HalfBatches, gains_by_halving
 from oculi.training.tasks.distillation import Teacher
 from oculi.training.tasks.task import Batch, Sample, Task
-
-MOST_WORKERS = 12
-"""Processes that make batches for one GPU."""
 
 
 class Learner(lightning.LightningModule):
@@ -56,7 +59,12 @@ class Learner(lightning.LightningModule):
             return ThreadedLoader(samples, batch_size, sampler=order)
         workers = min(usable_cores() // self.trainer.num_devices, MOST_WORKERS)
         return DataLoader(
-            samples, batch_size, sampler=order, num_workers=workers, persistent_workers=workers > 0
+            samples,
+            batch_size,
+            sampler=order,
+            num_workers=workers,
+            persistent_workers=workers > 0,
+            pin_memory=True,
         )
 
     def on_after_batch_transfer(self, batch: Batch, dataloader_idx: int) -> Batch:

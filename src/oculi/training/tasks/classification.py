@@ -4,87 +4,119 @@ import numpy as np
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from oculi.core.arrays import Pixels
-from oculi.core.disc import Disc
+from oculi.core.arrays import Floats, Pixels
 from oculi.core.errors import OculiError
 from oculi.core.geometry import Square
-from oculi.models.spec import Calibration
+from oculi.models.policy import Policy
+from oculi.models.spec import DetailLimits, Obstacle, QualityLimits
+from oculi.networks.wha_net import WHANet
 from oculi.training.data.augmentation.camera import change_camera, change_like_the_paper
-from oculi.training.data.augmentation.framing import add_border, log_uniform, reframe
-from oculi.training.data.augmentation.retouching import change_vessel_contrast, graft
+from oculi.training.data.augmentation.framing import jitter, reframe
+from oculi.training.data.augmentation.obstacles import obscure
 from oculi.training.data.sources import Row
 from oculi.training.data.store import Store
-from oculi.training.export.calibration import ClassifierGraph, calibrate
+from oculi.training.data.views import DiscViews
+from oculi.training.export.calibration import calibrate
+from oculi.training.export.graphs import ClassifierGraph, ScreeningGraph
+from oculi.training.export.quality_limits import fit_detail_limits, measure_obstacles
 from oculi.training.recipe import Recipe
 from oculi.training.tasks.losses import focal_loss
-from oculi.training.tasks.task import Batch, Sample, Task
+from oculi.training.tasks.screening import ObscuredPairs, train_screening_heads
+from oculi.training.tasks.task import Batch, Finished, Sample, Task
+
+UNLABELLED = -1
+VIEWS_FOR_LIMITS = 8
+"""Obscured views of each validation row."""
 
 
 class ClassificationTask(Task):
-    outputs = ("logits", "maps", "familiarity")
+    """A row with no label is drawn only if the recipe has teachers to label it."""
 
     def __init__(self, recipe: Recipe, rows: list[Row], store: Store) -> None:
         super().__init__(recipe, rows, store)
-        self.classes = recipe.classes or sorted({row.case.label for row in rows if row.case.label})
+        labels = [row.case.label for row in rows]
+        self.classes = recipe.classes or sorted({label for label in labels if label})
         for row in rows:
-            if row.case.label not in self.classes:
+            if row.case.label and row.case.label not in self.classes:
                 raise OculiError(
                     f"{row.case.name}: its label is not one of {', '.join(self.classes)}."
                 )
-        if len({row.case.label for row in rows if row.case.split == "train"}) < 2:
+        if len({labels[index] for index in self.train} - {None}) < 2:
             raise OculiError(
                 "The training rows all have the same label: a classifier needs at least two."
             )
-        self.labels = np.array([self.classes.index(str(row.case.label)) for row in rows])
-        class_weights = np.bincount(self.labels[self.train], self.weights)
-        self.weights /= class_weights[self.labels[self.train]] ** recipe.balance
-        self.hosts = [index for index in self.train if rows[index].case.label in recipe.graft_onto]
+        self.labels = np.array(
+            [self.classes.index(label) if label else UNLABELLED for label in labels]
+        )
+        self.val = self.val[self.labels[self.val] != UNLABELLED]
+        self._balance_classes()
+        hosts = [int(index) for index in self.train if labels[index] in recipe.graft_onto]
+        self.views = DiscViews(store, recipe.preprocessing, hosts)
+
+    def _balance_classes(self) -> None:
+        """Unlabelled rows are drawn like those of the commonest class, as most of them are."""
+        labels = self.labels[self.train]
+        is_labelled = labels != UNLABELLED
+        totals = np.bincount(labels[is_labelled], self.weights[is_labelled])
+        self.weights /= np.where(is_labelled, totals[labels], totals.max()) ** self.recipe.balance
+        if not self.recipe.teachers:
+            self.weights *= is_labelled
 
     def sample(self, index: int, rng: Generator, *, augment: bool) -> Sample:
-        pixels, disc = self.store[index]
-        region = Square.around(disc, self.recipe.preprocessing.diameters)
-        if not augment or self.recipe.augmentation == "none":
-            square = self.store.square(index)
-        elif self.recipe.augmentation == "paper":
-            region = _jitter(region, rng, zoom=(0.85, 1), shift=0.03)
-            square = reframe(pixels, disc, region, self.size, rng, degrees=20, squeeze=1)[0]
-            square = change_like_the_paper(square, rng)
-        else:
-            square = self._as_another_camera(pixels, disc, region, rng)
+        is_plain = not augment or self.recipe.augmentation == "none"
+        square = self.store.square(index) if is_plain else self._augmented(index, rng)
         return {"image": self.recipe.preprocessing.normalize(square), "label": self.labels[index]}
 
-    def _as_another_camera(
-        self, pixels: Pixels, disc: Disc, region: Square, rng: Generator
-    ) -> Pixels:
-        """Show every class in every look, so that none can be told by its camera."""
-        if self.recipe.preprocessing.view == "whole":
-            region = _jitter(region, rng, zoom=(0.9, 1.1), shift=0.02)
-            square = reframe(pixels, disc, region, self.size, rng, degrees=20, squeeze=1.1)[0]
-            return change_camera(square, rng, blur=0.8)
-        if self.hosts and rng.random() < 0.35:
-            host, place = self.store[rng.choice(self.hosts)]
-            pixels, disc = graft(host, place, pixels, disc, rng), place
-        region = _jitter(region, rng, zoom=(0.8, 1.25), shift=0.03)
-        square, disc = reframe(
-            pixels, disc, region, self.size, rng, degrees=30, squeeze=rng.choice([1.1, 1.1, 1.5])
-        )
-        if rng.random() < 0.5:
-            square = change_vessel_contrast(square, disc, rng)
-        square = change_camera(square, rng, blur=0.025 * disc.diameter)
-        return add_border(square, disc, rng) if rng.random() < 0.45 else square
+    def _augmented(self, index: int, rng: Generator) -> Pixels:
+        preprocessing = self.recipe.preprocessing
+        if self.recipe.augmentation == "robust" and preprocessing.view == "disc":
+            square, disc = self.views.as_another_camera(index, rng)
+            if rng.random() < self.recipe.obscured:
+                obstacle = list(Obstacle)[rng.integers(len(Obstacle))]
+                return obscure(square, disc, obstacle, rng)
+            return square
+
+        pixels, disc = self.store[index]
+        region = Square.around(disc, preprocessing.diameters)
+        if self.recipe.augmentation == "paper":
+            region = jitter(region, rng, zoom=(0.85, 1), shift=0.03)
+            square, _ = reframe(pixels, disc, region, self.size, rng, degrees=20, squeeze=1)
+            return change_like_the_paper(square, rng)
+        region = jitter(region, rng, zoom=(0.9, 1.1), shift=0.02)
+        square, _ = reframe(pixels, disc, region, self.size, rng, degrees=20, squeeze=1.1)
+        return change_camera(square, rng, blur=0.8)
 
     def score(self, network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
-        logits, labels = network(*self.feed(batch)).logits.float(), batch["label"]
+        logits = network(*self.feed(batch)).logits.float()  # (batch, classes)
+        labels = batch["label"]
         loss = focal_loss(
             logits, labels, gamma=self.recipe.focal_gamma, smoothing=self.recipe.label_smoothing
         )
         return loss, logits.argmax(1) == labels
 
-    def finish(self, network: nn.Module) -> tuple[nn.Module, Calibration]:
-        graph = ClassifierGraph(network, mirror=self.recipe.mirror)
-        return graph, calibrate(graph, self)
+    def finish(self, network: nn.Module, policy: Policy) -> Finished:
+        is_harmless = np.isin(self.classes, policy.harmless)
+        mirror = self.recipe.mirror
+        quality = self.recipe.quality
+        sees_discs = self.recipe.preprocessing.view == "disc"
+        graph: ClassifierGraph
+        if sees_discs and isinstance(network, WHANet) and network.screening_heads is not None:
+            train_screening_heads(network, self, self.views)
+            graph = ScreeningGraph(network, mirror=mirror)
+            calibration = calibrate(graph, self, is_harmless)
+            limits = quality.lost_detail or self._fit_detail_limits(graph, is_harmless)
+        else:
+            graph = ClassifierGraph(network, mirror=mirror)
+            calibration = calibrate(graph, self, is_harmless)
+            limits = None
+        if limits is None and quality.lost_detail:  # the inherited limits relied on the heads
+            quality = QualityLimits()
+        quality = quality.model_copy(update={"lost_detail": limits})
+        return Finished(graph, graph.outputs, calibration, quality)
 
-
-def _jitter(region: Square, rng: Generator, *, zoom: tuple[float, float], shift: float) -> Square:
-    dx, dy = rng.normal(0, shift * region.side, 2)
-    return Square(region.cx + dx, region.cy + dy, region.side * log_uniform(rng, *zoom))
+    def _fit_detail_limits(self, graph: ScreeningGraph, is_harmless: Floats) -> DetailLimits | None:
+        """On validation rows, with harmless and other discs drawn equally often."""
+        sides = is_harmless[self.labels[self.val]].astype(int)
+        pairs = ObscuredPairs(self, self.views, self.val, 1 / np.bincount(sides)[sides])
+        count = VIEWS_FOR_LIMITS * len(self.val)
+        return fit_detail_limits(*measure_obstacles(graph, pairs, count, is_harmless))

@@ -14,38 +14,43 @@ TEMPERATURE = 2
 
 
 class Teacher:
-    """The mean of a recipe's teachers. It answers the student's very view, so one that hides the sign teaches doubt."""
+    """The mean of a recipe's teachers.
+
+    It answers the student's very view, so a view that hides the sign teaches doubt, and a row
+    needs no label. It starts with the finished models that the recipe names. Those that the run
+    itself trains are added to `networks`.
+    """
 
     def __init__(self, task: Task) -> None:
         if task.inputs != ("image",) or not task.classes:
             raise OculiError("Only a classifier of single images can learn from a teacher.")
         self.networks = nn.ModuleList()
-        for model in map(open_model, task.recipe.teachers):
-            if (model.spec.classes, model.spec.preprocessing) != (
-                task.classes,
-                task.recipe.preprocessing,
-            ):
+        for model in map(open_model, task.recipe.finished_teachers):
+            is_alike = model.spec.preprocessing == task.recipe.preprocessing
+            if not is_alike or model.spec.classes != task.classes:
                 raise OculiError(
                     f"{model.path} must have this recipe's preprocessing, and its classes in order."
                 )
-            self.networks.append(load_network(model).requires_grad_(False))
+            self.networks.append(load_network(model))
 
     def losses(self, student: nn.Module, batch: Batch) -> Tensor:
-        """Each sample's Kullback-Leibler divergence from the teacher."""
-        images = blend_a_third(batch["image"])
-        answer = torch.stack([network(images).logits for network in self.networks]).mean(0)
-        wanted, actual = (
-            (logits.float() / TEMPERATURE).log_softmax(1)
-            for logits in (answer, student(images).logits)
-        )
-        return TEMPERATURE**2 * functional.kl_div(
-            actual, wanted, reduction="none", log_target=True
-        ).sum(1)
+        """Each sample's Kullback-Leibler divergence from the teacher: (batch,)."""
+        images = blend_some(batch["image"])
+        with torch.no_grad():
+            answer = torch.stack([network(images).logits for network in self.networks]).mean(0)
+        wanted = (answer.float() / TEMPERATURE).log_softmax(1)
+        actual = (student(images).logits.float() / TEMPERATURE).log_softmax(1)
+        divergence = functional.kl_div(actual, wanted, reduction="none", log_target=True).sum(1)
+        return TEMPERATURE**2 * divergence
 
 
-def blend_a_third(images: Tensor) -> Tensor:
-    """Cases between two classes show where the teacher draws the line, which its own training cases cannot."""
-    count = len(images) // 3
+def blend_some(images: Tensor) -> Tensor:
+    """Mix each of the first fifth of a batch with another of its images.
+
+    Cases between two classes show where the teacher draws the line, which its own training cases
+    cannot.
+    """
+    count = len(images) // 5
     shares = torch.linspace(0.25, 0.5, count).to(images)[:, None, None, None]
     blended = images.clone()
     blended[:count] = images[:count].lerp(images[count : 2 * count], shares)

@@ -5,7 +5,10 @@ from torch.nn import functional
 
 
 def focal_loss(logits: Tensor, labels: Tensor, *, gamma: float, smoothing: float = 0) -> Tensor:
-    """Each sample's cross-entropy, discounted by how surely it is already right (MOD-Net, equations 5 and 6)."""
+    """Each sample's cross-entropy, discounted by how surely it is already right: (batch,).
+
+    MOD-Net, equations 5 and 6.
+    """
     loss = functional.cross_entropy(logits, labels, reduction="none", label_smoothing=smoothing)
     if not gamma:
         return loss

@@ -1,13 +1,14 @@
 """What the training loop needs to know about the thing being learnt."""
 
 from abc import ABC, abstractmethod
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
 from torch import Tensor, nn
 
-from oculi.models.spec import Calibration
+from oculi.models.policy import Policy
+from oculi.models.spec import Calibration, QualityLimits
 from oculi.training.data.sources import Row
 from oculi.training.data.store import Store
 from oculi.training.recipe import Recipe
@@ -16,16 +17,30 @@ Sample = dict[str, Any]
 Batch = dict[str, Tensor]
 
 
+class Finished(NamedTuple):
+    """A trained network as prediction runs it, and the settings that were fitted to it."""
+
+    graph: nn.Module
+    outputs: tuple[str, ...]
+    """The names of the graph's outputs."""
+    calibration: Calibration
+    quality: QualityLimits
+
+
 class Task(ABC):
-    """Samples, their loss, and the graph to export. It is sent to worker processes, so it holds no network."""
+    """Samples, their loss, and the graph to export.
+
+    It is sent to worker processes, so it holds no network.
+    """
 
     classes: list[str]
     inputs: tuple[str, ...] = ("image",)
-    outputs: tuple[str, ...]
-    """The names of the exported graph's inputs and outputs."""
+    """The names of the exported graph's inputs."""
 
     def __init__(self, recipe: Recipe, rows: list[Row], store: Store) -> None:
-        self.recipe, self.rows, self.store = recipe, rows, store
+        self.recipe = recipe
+        self.rows = rows
+        self.store = store
         self.train = np.flatnonzero([row.case.split == "train" for row in rows])
         self.val = np.flatnonzero([row.case.split == "val" for row in rows])
         self.weights = np.array([rows[index].source.weight for index in self.train], float)
@@ -46,5 +61,5 @@ class Task(ABC):
         """Each sample's loss, and whether it was answered correctly."""
 
     @abstractmethod
-    def finish(self, network: nn.Module) -> tuple[nn.Module, Calibration]:
-        """Wrap the trained network as the graph that predicts one case."""
+    def finish(self, network: nn.Module, policy: Policy) -> Finished:
+        """Wrap the trained network for export, and fit its settings on the validation rows."""

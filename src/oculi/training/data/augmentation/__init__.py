@@ -1,1 +1,1 @@
-"""Random changes that a label must survive. Each takes its randomness from the generator it is given."""
+"""Random changes that a label must survive. Each draws from the generator it is given."""

@@ -16,9 +16,8 @@ def draw_decoy(size: int, rng: Generator) -> Pixels:
     canvas = np.full((size, size, 3), rng.integers(20, 256, 3), np.uint8)
     picture = painters[rng.integers(len(painters))](canvas, rng)
     if rng.random() < 0.4:
-        aperture = cv2.circle(
-            np.zeros((size, size), np.uint8), (size // 2,) * 2, size // 2, 1, cv2.FILLED
-        )
+        aperture = np.zeros((size, size), np.uint8)
+        cv2.circle(aperture, (size // 2, size // 2), size // 2, 1, cv2.FILLED)
         picture = cv2.bitwise_and(picture, picture, mask=aperture)
     return picture
 
@@ -28,7 +27,8 @@ def _colour(rng: Generator) -> list[int]:
 
 
 def _noise(canvas: Pixels, rng: Generator) -> Pixels:
-    size, channels = canvas.shape[0], int(rng.choice([1, 3]))
+    size = canvas.shape[0]
+    channels = int(rng.choice([1, 3]))
     layers = [
         smooth_noise(rng, size, round(log_uniform(rng, 3, size)), channels)
         for _ in range(rng.integers(1, 5))
@@ -37,7 +37,8 @@ def _noise(canvas: Pixels, rng: Generator) -> Pixels:
 
 
 def _text(canvas: Pixels, rng: Generator) -> Pixels:
-    scale, ink = log_uniform(rng, 0.2, 1.5), _colour(rng)
+    scale = log_uniform(rng, 0.2, 1.5)
+    ink = _colour(rng)
     for y in range(0, canvas.shape[0], round(36 * scale)):
         line = "".join(rng.choice(list(string.ascii_letters + " " * 12), rng.integers(1, 40)))
         cv2.putText(canvas, line, (int(rng.integers(20)), y), cv2.FONT_HERSHEY_SIMPLEX, scale, ink)
@@ -45,13 +46,11 @@ def _text(canvas: Pixels, rng: Generator) -> Pixels:
 
 
 def _shapes(canvas: Pixels, rng: Generator) -> Pixels:
-    """Overlapping shapes of all sizes, whose statistics are close to those of everyday photographs."""
+    """Overlapping shapes of all sizes, with the statistics of everyday photographs."""
     size = canvas.shape[0]
     for _ in range(round(log_uniform(rng, 2, 150))):
-        centre, axes = (
-            rng.integers(0, size, 2).tolist(),
-            [round(log_uniform(rng, 2, size / 3)) for _ in "xy"],
-        )
+        centre = rng.integers(0, size, 2).tolist()
+        axes = [round(log_uniform(rng, 2, size / 3)) for _ in "xy"]
         thickness = int(rng.choice([cv2.FILLED, cv2.FILLED, 1, 2]))
         cv2.ellipse(
             canvas, centre, axes, rng.uniform(0, 180), 0, 360, _colour(rng), thickness, cv2.LINE_AA
@@ -63,10 +62,8 @@ def _spot(canvas: Pixels, rng: Generator) -> Pixels:
     """A bright circle on orange, sometimes crossed by straight lines."""
     size = canvas.shape[0]
     canvas[:] = rng.integers([140, 50, 10], [240, 140, 80])
-    centre, radius = (
-        rng.integers(size // 5, size - size // 5, 2),
-        round(log_uniform(rng, size / 20, size / 3)),
-    )
+    centre = rng.integers(size // 5, size - size // 5, 2)
+    radius = round(log_uniform(rng, size / 20, size / 3))
     bright = rng.integers([230, 140, 40], [256, 240, 200]).tolist()
     cv2.circle(canvas, centre.tolist(), radius, bright, cv2.FILLED, cv2.LINE_AA)
     for _ in range(rng.choice([0, 0, 4, 9])):
@@ -77,10 +74,8 @@ def _spot(canvas: Pixels, rng: Generator) -> Pixels:
 
 def _outer_eye(canvas: Pixels, rng: Generator) -> Pixels:
     size = canvas.shape[0]
-    centre, iris = (
-        rng.integers(size // 3, size - size // 3, 2).tolist(),
-        round(rng.uniform(0.12, 0.45) * size),
-    )
+    centre = rng.integers(size // 3, size - size // 3, 2).tolist()
+    iris = round(rng.uniform(0.12, 0.45) * size)
     cv2.ellipse(
         canvas, centre, (2 * iris, round(1.1 * iris)), 0, 0, 360, (235, 220, 210), cv2.FILLED
     )

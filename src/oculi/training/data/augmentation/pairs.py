@@ -34,7 +34,7 @@ def augment_pair(
 
 
 def _move(pictures: Floats, rng: Generator, *, degrees: float, border: int) -> Floats:
-    """One turn, zoom and shift for all of `pictures`. The zoom is slight, since thickness is a sign."""
+    """One turn, zoom and shift for all. The zoom is slight, since thickness is a sign."""
     height, width = pictures.shape[1:3]
     centre = (width - 1) / 2, (height - 1) / 2
     matrix = cv2.getRotationMatrix2D(

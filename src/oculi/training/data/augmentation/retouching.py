@@ -1,4 +1,4 @@
-"""Changes to the disc itself: moved to another eye, faded, or painted out."""
+"""Changes to the disc itself: moved to another eye, faded, engorged, or painted out."""
 
 import cv2
 import numpy as np
@@ -7,16 +7,15 @@ from numpy.random import Generator
 from oculi.core.arrays import Floats, Pixels
 from oculi.core.disc import Disc
 from oculi.models.preprocessing import field_mask, local_mean
-from oculi.training.data.augmentation.camera import to_pixels
+from oculi.training.data.augmentation.camera import smooth_noise, to_pixels
 
 
 def radial_weight(size: int, disc: Disc, inner: float, outer: float) -> Floats:
-    """1 within `inner` diameters of the disc's centre, falling to 0 at `outer`: (size, size, 3)."""
+    """1 within `inner` diameters of the disc's centre, and 0 past `outer`: (size, size, 3)."""
     steps = np.arange(size, dtype=np.float32) + 0.5
-    radius = np.sqrt(
-        ((steps[None] - disc.cx) / disc.width) ** 2
-        + ((steps[:, None] - disc.cy) / disc.height) ** 2
-    )
+    across = (steps[None] - disc.cx) / disc.width
+    down = (steps[:, None] - disc.cy) / disc.height
+    radius = np.sqrt(across**2 + down**2)
     return cv2.merge([((outer - radius) / (outer - inner)).clip(0, 1)] * 3)
 
 
@@ -33,19 +32,16 @@ def _surroundings(square: Pixels, disc: Disc, beyond: float) -> Floats:
 def graft(host: Pixels, place: Disc, donor: Pixels, disc: Disc, rng: Generator) -> Pixels:
     """Put the donor's disc over the host's, in the host's colours and lighting."""
     size = host.shape[0]
-    sx, sy = place.width / disc.width, place.height / disc.height
+    sx = place.width / disc.width
+    sy = place.height / disc.height
     matrix = np.array([[sx, 0, place.cx - sx * disc.cx], [0, sy, place.cy - sy * disc.cy]])
     moved = cv2.warpAffine(cv2.GaussianBlur(donor, (0, 0), 0.35 / sx), matrix, (size, size))
-    relit = (
-        (moved + np.float32(12))
-        * (_surroundings(host, place, 0.75) + 12)
-        / (_surroundings(moved, place, 0.75) + 12)
-    )
+    lighting = (_surroundings(host, place, 0.75) + 12) / (_surroundings(moved, place, 0.75) + 12)
+    relit = (moved + np.float32(12)) * lighting - 12
     inner = rng.uniform(0.7, 0.95)
-    weight = (
-        radial_weight(size, place, inner, inner + 0.3) * cv2.blur(_lit(moved), (3, 3)) * _lit(host)
-    )
-    return to_pixels(host + weight * (relit - 12 - host))
+    both_lit = cv2.blur(_lit(moved), (3, 3)) * _lit(host)
+    weight = radial_weight(size, place, inner, inner + 0.3) * both_lit
+    return to_pixels(host + weight * (relit - host))
 
 
 def _tissue(square: Pixels, disc: Disc) -> Floats:
@@ -72,6 +68,23 @@ def fade_disc(square: Pixels, disc: Disc, rng: Generator) -> Pixels:
     return to_pixels((square + np.float32(12)) * (1 + weight * (target / tissue - 1)) - 12)
 
 
+def engorge_disc(square: Pixels, disc: Disc, rng: Generator) -> Pixels:
+    """Make the disc darker than the retina, among flames of blood, as a vein occlusion does."""
+    size = square.shape[0]
+    steps = np.arange(size, dtype=np.float32) + 0.5
+    turns = np.arctan2(steps[:, None] - disc.cy, steps[None] - disc.cx) / (2 * np.pi) + 0.5
+    rays = rng.standard_normal(rng.integers(30, 120), np.float32)
+    streaks = rays[(turns * (len(rays) - 1)).round().astype(int)]  # (size, size)
+    patches = smooth_noise(rng, size, max(round(rng.uniform(2, 6) * size / disc.diameter), 2), 1)
+    flames = (0.4 * streaks[..., None] + 0.6 * patches + rng.uniform(-0.5, 0.5)).clip(0, 1)
+    flames = cv2.GaussianBlur(flames, (0, 0), max(0.015 * disc.diameter, 0.5))
+    blood = flames * radial_weight(size, disc, 0.5, rng.uniform(0.9, 3.5)) * rng.uniform(0.2, 1)
+    blood += radial_weight(size, disc, 0.3, rng.uniform(0.6, 1.2)) * rng.uniform(0, 0.6)
+    absorbed = rng.uniform([0.1, 0.4, 0.3], [0.45, 0.7, 0.6]).astype(np.float32)
+    faded = change_vessel_contrast(fade_disc(square, disc, rng), disc, rng)
+    return to_pixels(faded * (1 - blood.clip(0, 1) * absorbed))
+
+
 def paint_out_disc(square: Pixels, disc: Disc, rng: Generator) -> Pixels:
     """Cover the disc with plain retina colour, a flat patch or a drawn circle."""
     reach = rng.uniform(0.55, 1.1)
@@ -82,7 +95,6 @@ def paint_out_disc(square: Pixels, disc: Disc, rng: Generator) -> Pixels:
     elif style < 0.55:
         spot = radial_weight(square.shape[0], disc, rng.uniform(0.1, 0.48), 0.5)
         fill += spot * rng.uniform([20, 20, 0], [90, 110, 90]).astype(np.float32)
-    weight = radial_weight(
-        square.shape[0], disc, reach, reach + float(rng.choice([0.02, 0.1, 0.3]))
-    ) * _lit(square)
+    softness = float(rng.choice([0.02, 0.1, 0.3]))
+    weight = radial_weight(square.shape[0], disc, reach, reach + softness) * _lit(square)
     return to_pixels(square + weight * (fill - square))
