@@ -20,7 +20,7 @@ def command(
     sensitivity: Annotated[
         float,
         typer.Option(metavar="S", help="The share of affected patients who must not be cleared."),
-    ] = 0.98,
+    ] = 0.95,
     prevalence: Annotated[
         float | None,
         typer.Option(metavar="P", help="The share of your patients affected. Default: DATA's."),
