@@ -56,8 +56,10 @@ def file_on_disk(path: Path) -> Path:
     >>> file_on_disk(Path("a.jpg")).name
     'a.jpg'
     """
-    nearest = next((one for one in (path, *path.parents) if os.path.lexists(one)), path)
-    return nearest if nearest != path and is_archive(nearest) else path
+    if os.path.lexists(path):
+        return path
+    nearest = next((parent for parent in path.parents if os.path.lexists(parent)), path)
+    return nearest if is_archive(nearest) else path
 
 
 def exists(path: Path) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL.JpegImagePlugin import JpegImageFile
 
-from oculi.io.codecs.jpeg_header import JpegHeader, has_every_scan, read_header
+from oculi.io.codecs.jpeg_header import JpegHeader, has_every_scan
 from oculi.io.pixels import check_size, to_raster
 
 END_MARKER = b"\xff\xd9"
@@ -26,14 +26,17 @@ Decoder = Callable[[bytes], NDArray[Any]]
 
 
 def decode_jpeg(
-    stream: bytes, *, short_side: int | None = None, tagged_ycbcr: bool | None = None
+    stream: bytes,
+    header: JpegHeader,
+    *,
+    short_side: int | None = None,
+    tagged_ycbcr: bool | None = None,
 ) -> NDArray[Any]:
     """Grey or RGB samples. Raise ValueError, or the codec's own error, if any are missing.
 
     An ordinary JPEG decodes many times faster at a half, a quarter or an eighth of its size, which
     `short_side` allows. `tagged_ycbcr` is what DICOM tags around the stream say of its colours.
     """
-    header = read_header(stream)
     check_size(header.width, header.height)
     is_ycbcr = _is_ycbcr(header, tagged_ycbcr)
     if header.is_ordinary and (header.channels != 3 or is_ycbcr == (not header.says_rgb)):

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 _START_OF_SCAN = 0xDA
 _JFIF = 0xE0
+_METADATA = (0xE1, 0xE2)
 _ADOBE = 0xEE
 _JPEG_LS = 0xF7
 _PROGRESSIVE = (0xC2, 0xCA)
@@ -32,6 +33,8 @@ class JpegHeader:
     is_jpeg_ls: bool
     is_subsampled: bool
     """Whether some channels have fewer samples, as only those of YCbCr do."""
+    has_metadata: bool
+    """Whether it has a segment that may hold an orientation, or announce further pictures."""
     says_rgb: bool
     """Whether libjpeg takes three channels for RGB, by the markers. Otherwise they are YCbCr."""
 
@@ -68,6 +71,7 @@ def read_header(stream: bytes) -> JpegHeader:
         is_lossless=code in _LOSSLESS,
         is_jpeg_ls=code == _JPEG_LS,
         is_subsampled=len(set(components[1::3])) > 1,
+        has_metadata=any(code in segments for code in _METADATA),
         says_rgb=says_rgb,
     )
 

@@ -57,7 +57,7 @@ def _decode_stored(
     if format_of(stream) == "JPEG":
         header = jpeg_header.read_header(stream)
         _check_stream_size(header.width, header.height, dataset)
-        samples = decode_jpeg(stream, short_side=short_side, tagged_ycbcr=tagged_ycbcr)
+        samples = decode_jpeg(stream, header, short_side=short_side, tagged_ycbcr=tagged_ycbcr)
         bits = header.bits if header.is_ordinary else min(bits, header.bits)
     else:
         wavelets = jpeg2000.read_header(stream)

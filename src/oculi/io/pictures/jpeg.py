@@ -9,7 +9,7 @@ from PIL import Image
 
 from oculi.io.codecs import jpeg2000
 from oculi.io.codecs.jpeg import decode_jpeg
-from oculi.io.codecs.jpeg_header import find_end, read_header
+from oculi.io.codecs.jpeg_header import JpegHeader, find_end, read_header
 from oculi.io.frames import Picture
 from oculi.io.pictures.pillow import open_image, orientation_of
 from oculi.io.pixels import Raster, check_size, to_raster
@@ -24,21 +24,19 @@ def list_jpeg(file: BinaryIO) -> Iterator[Picture]:
     content = file.read()
     header = read_header(content)
     check_size(header.width, header.height)
-    if not header.is_ordinary:
-        yield jpeg_picture(content, orientation=1)
+    if not (header.is_ordinary and header.has_metadata):
+        yield jpeg_picture(content, header, orientation=1)
         return
     first = open_image(io.BytesIO(content))
     for place, stream in enumerate(_split(content, first)):
         image = open_image(io.BytesIO(stream)) if place else first
         if image is first or not _is_map(image, first):
-            yield jpeg_picture(stream, orientation_of(image))
+            yield jpeg_picture(stream, read_header(stream), orientation_of(image))
 
 
-def jpeg_picture(stream: bytes, orientation: int) -> Picture:
-    header = read_header(stream)
-
+def jpeg_picture(stream: bytes, header: JpegHeader, orientation: int) -> Picture:
     def decode(short_side: int | None) -> Raster:
-        samples = decode_jpeg(stream, short_side=short_side)
+        samples = decode_jpeg(stream, header, short_side=short_side)
         bits = min(header.bits, 8 * samples.itemsize)
         return to_raster(samples, bits=bits, short_side=None if header.is_ordinary else short_side)
 

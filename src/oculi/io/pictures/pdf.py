@@ -143,7 +143,7 @@ def _decode_image(content: bytes, number: int, index: int, short_side: int | Non
             raise ValueError("The JPEG has not the size that the PDF states")
         if header.channels == 4:  # only the PDF says whether its inks are inverted
             return _to_raster(image.get_bitmap(), short_side)
-    return jpeg_picture(stream, orientation=1).decode(short_side)
+    return jpeg_picture(stream, header, orientation=1).decode(short_side)
 
 
 def _draw_page(content: bytes, number: int, short_side: int | None) -> Raster:

@@ -1,5 +1,6 @@
 """Formats that Pillow decodes whole, and what the other readers share of it."""
 
+import logging
 import warnings
 from collections.abc import Iterator
 from functools import partial
@@ -18,6 +19,7 @@ from oculi.io.shrinking import shrink
 # Pillow warns from 89 megapixels; check_size sets the limit instead.
 warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 warnings.filterwarnings("ignore", module=r"PIL\.(Tiff|Jpeg)ImagePlugin")  # of malformed metadata
+logging.getLogger("PIL.TiffImagePlugin").setLevel(logging.CRITICAL)  # it also raises what it logs
 
 
 def open_image(file: BinaryIO) -> Image.Image:
