@@ -100,5 +100,6 @@ def test_rival_labels_are_ranked_by_a_stated_order_and_never_by_guess(evaluate):
     unranked = evaluate("patient", pictures, policy=Policy())
     assert len(unranked.units) == 1
     assert any("1 patient with several labels" in note for note in cautions(unranked))
+    assert any("clears no case" in note for note in cautions(unranked))
     ranked = evaluate("patient", pictures, policy=Policy(), is_ordered=True)
     assert verdicts(ranked)[0] == (RAISED, RAISED, "review")

@@ -152,6 +152,12 @@ def cautions(evaluation: Evaluation) -> list[str]:
     if evaluation.is_synthetic:
         notes.append("The data is synthetic: these figures say nothing about real eyes.")
     notes.extend(filter(None, map(_overlap_caution, evaluation.models)))
+    for results in evaluation.models:
+        if not results.model.spec.policy.harmless:
+            notes.append(
+                f"{results.model.name} names no class as harmless, so it clears no case as "
+                "routine, however wrong its label is."
+            )
     if absent := [name for name in reference.model.classes if name not in reference.occurring]:
         notes.append(
             f"No scored case is labelled {' or '.join(absent)}, "
