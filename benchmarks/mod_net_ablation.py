@@ -1,48 +1,83 @@
-"""Rerun MOD-Net's ablation beside single modalities and plain concatenation, with one recipe for every network.
+"""Rerun MOD-Net's tables by pooled cross-validation, with one recipe for every network.
 
-    python benchmarks/mod_net_ablation.py DATA/fundus-oct/manifest.csv --recipe recipes/fundus-oct.toml --out runs/a
+    python benchmarks/mod_net_ablation.py DATA/fundus-oct/manifest.csv \\
+        --recipe recipes/fundus-oct.toml --out runs/mod-net --networks ablation
 
-It resumes where it stopped. Each network costs about as much as the recipe itself.
+ablation  table 3 with FTCA in every block, beside plain concatenation and each modality alone
+peers     tables 1 and 2: the peers that timm has, one for each modality, joined by concatenation
+settings  the recipe as it is, and with one kind of setting changed at a time
+
+Single networks may be named too. The folds leave out the manifest's `test` rows, so they can be
+chosen by. `--test` instead trains each network once, on the manifest's own split, and scores those.
 """
 
 import argparse
 from pathlib import Path
 
-import numpy as np
-from wha_net_tables import interval
+from experiments import Experiment, add_options, numbered, print_table, run_all
 
-import oculi
-from oculi.evaluation.intervals import score
-from oculi.evaluation.outcomes import Outcomes
-from oculi.reports import evaluation_wording as wording
-from oculi.training.data.sources import collect_rows
-from oculi.training.loop.progress import ProgressReport
+from oculi.training.data.sources import collect_rows, cross_validation
 from oculi.training.recipe import Recipe
-from oculi.training.run import train
 from oculi.training.settings import resolve_recipe
 
-VARIANTS = {
-    "mod-net": {},
-    "ftca-alone": {"options": {"dff": False}},
-    "dff-alone": {"options": {"ftca": False}},
-    "concatenation": {"options": {"ftca": False, "dff": False}},
-    "image-only": {"preprocessing": {"volume": {"branches": "image"}}, "modality_dropout": [0, 0]},
-    "volume-only": {
-        "preprocessing": {"volume": {"branches": "volume"}},
-        "modality_dropout": [0, 0],
+
+def throughout(**options: bool) -> dict:
+    """A frozen stage has no FTCA, so none is frozen."""
+    return {"options": {"frozen": 0, **options}}
+
+
+def alone(modality: str) -> dict:
+    branches = {"preprocessing": {"volume": {"branches": modality}}}
+    return throughout() | branches | {"modality_dropout": [0, 0]}
+
+
+ROBUST = {"augmentation": "robust", "preprocessing": {"normalization": "flatten"}}
+BALANCED = {"balance": 1, "focal_gamma": 0, "label_smoothing": 0.03}
+GROUPS = {
+    "ablation": {
+        "mod-net": throughout(),
+        "ftca-alone": throughout(dff=False),
+        "dff-alone": throughout(ftca=False),
+        "concatenation": throughout(ftca=False, dff=False),
+        "image-only": alone("image"),
+        "volume-only": alone("volume"),
     },
+    "peers": {
+        "mod-net": throughout(),
+        **{
+            name: {"architecture": "concatenation", "options": {"branch": name}}
+            for name in (
+                "vgg16_bn",
+                "resnet50",
+                "efficientnet_b3",
+                "swin_tiny_patch4_window7_224",
+                "davit_tiny",
+                "convnextv2_tiny",
+            )
+        },
+    },
+    "settings": {
+        "recipe": {},
+        "robust": ROBUST,
+        "balanced": BALANCED,
+        "larger": {"preprocessing": {"size": 512}},
+    },
+}
+NETWORKS = {name: changes for group in GROUPS.values() for name, changes in group.items()}
+COLUMNS = {
+    "Precision": "weighted_precision",
+    "F1": "weighted_f1",
+    "Mean recall": "macro_recall",
+    "Mean AUC": "macro_auc",
 }
 
 
-def choose_recipes(
-    file: Path, variants: list[str], branches: list[str], epochs: int | None
-) -> dict[str, Recipe]:
-    shared = {"schedule": {"epochs": epochs}}
-    recipes = {name: resolve_recipe(file, VARIANTS[name] | shared) for name in variants}
-    for name in branches:
-        changes = {"architecture": "concatenation", "options": {"branch": name}}
-        recipes[f"concatenation-{name}"] = resolve_recipe(file, shared).model_copy(update=changes)
-    return recipes
+def recipe_of(name: str, options: argparse.Namespace) -> Recipe:
+    changes = NETWORKS[name] | {"schedule": {"epochs": options.epochs}}
+    if "architecture" in changes:  # a peer takes none of MOD-Net's options
+        recipe = resolve_recipe(options.recipe, changes)
+        return recipe.model_copy(update={"options": changes["options"]})
+    return resolve_recipe(options.recipe, changes | {"weights": options.weights})
 
 
 def main() -> None:
@@ -51,50 +86,22 @@ def main() -> None:
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("--recipe", type=Path, required=True)
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--variants", nargs="*", choices=VARIANTS, default=list(VARIANTS))
-    parser.add_argument(
-        "--branches",
-        nargs="*",
-        default=[],
-        metavar="TIMM_NAME",
-        help="More concatenation baselines",
-    )
-    parser.add_argument("--epochs", type=int)
-    parser.add_argument("--split", choices=("val", "test"), default="test")
+    parser.add_argument("--networks", nargs="+", choices=GROUPS | NETWORKS, default=["ablation"])
+    parser.add_argument("--weights", help="A ResNet's file for MOD-Net, in place of a download")
+    parser.add_argument("--test", action="store_true")
+    add_options(parser)
     options = parser.parse_args()
 
-    print(
-        "| Network | Parameters | Accuracy, % | Against the first, points | Mean AUC |\n"
-        + "|---" * 5
-        + "|"
-    )
-    first = None
-    for name, recipe in choose_recipes(
-        options.recipe, options.variants, options.branches, options.epochs
-    ).items():
-        rows, run = collect_rows(options.data, recipe), options.out / name
-        if not (run / "model").exists():
-            train(rows, recipe, run, callbacks=[ProgressReport()])
-        predictor, cases = (
-            oculi.load(run),
-            [row.case for row in rows if row.case.split == options.split],
-        )
-        records = list(predictor.predict_many(cases))
-        correct = np.array(
-            [record.label == case.label for record, case in zip(records, cases, strict=True)], float
-        )
-        difference = "" if first is None else interval(correct - first, cases, sign="+")
-        first = correct if first is None else first
-        auc = score(Outcomes.of(cases, records, predictor.spec.classes)).overall["macro_auc"]
-        cells = (
-            name,
-            f"{predictor.spec.parameters / 1e6:.1f} M",
-            interval(correct, cases),
-            difference,
-        )
-        area = f"{wording.number(auc.value, 'auc')} {wording.interval(auc, 'auc')}"
-        print(f"| {' | '.join(cells)} | {area} |", flush=True)
+    rows = collect_rows(options.data, resolve_recipe(options.recipe, {}))
+    if options.test:
+        runs = {"final": rows}
+    else:
+        rows = [row for row in rows if row.case.split in ("train", "val")]
+        runs = numbered(cross_validation(rows, options.folds, seed=0))
+    names = dict.fromkeys(name for asked in options.networks for name in GROUPS.get(asked, [asked]))
+    experiments = [Experiment(name, recipe_of(name, options), runs) for name in names]
+    run_all(experiments, options)
+    print_table(experiments, [row.case for row in rows], options.out, COLUMNS)
 
 
 if __name__ == "__main__":

@@ -1,109 +1,121 @@
-"""Rerun WHA-Net's tables 3, 4 and 5 on Kim's crops, with one budget for every network.
+"""Rerun WHA-Net's tables on Kim's crops, with the paper's settings and pooled cross-validation.
 
-    python benchmarks/wha_net_tables.py DATA/kim/manifest.csv --out runs/tables
+    python benchmarks/wha_net_tables.py protocols DATA/kim/manifest.csv --out runs/wha-net
 
-It resumes where it stopped. Latency is measured at the end, so leave the computer idle then.
+protocols  WHA-Net with pictures dealt into folds at random, as in the paper, and with patients
+peers      table 3, from ImageNet weights for every network that has them
+ablation   tables 4 and 5
+sizes      the parameters and multiply-adds of those networks, which needs no training
+
+All but `sizes` need a GPU to finish in good time.
 """
 
 import argparse
-import statistics
-import timeit
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
-from scipy.stats import bootstrap
+from experiments import Experiment, add_options, numbered, print_table, run_all
 
-import oculi
-from oculi.core.case import Case
-from oculi.models.folder import ModelFolder, open_model
-from oculi.models.runtime import Network
-from oculi.networks.registry import count_multiply_adds
-from oculi.training.data.sources import collect_rows
-from oculi.training.export.model_folder import load_network
-from oculi.training.loop.progress import ProgressReport
-from oculi.training.run import train
+from oculi.networks.registry import count_multiply_adds, count_parameters
+from oculi.training.data.sources import Row, collect_rows, cross_validation
+from oculi.training.recipe import Recipe
 from oculi.training.settings import resolve_recipe
+from oculi.training.starting_network import blank_network
 
-NETWORKS = {
-    "WHA-Net": ("wha-net", {}),
-    "Agent + HAIR": ("wha-net", {"wavelet": False}),
-    "Agent + WTC": ("wha-net", {"hair": False}),
-    "Agent baseline": ("wha-net", {"wavelet": False, "hair": False}),
-    "MobileViTv3-XS": ("wha-net", {"wavelet": False, "hair": False, "agents": False}),
-    "ShuffleNetV2 x1.0": ("shufflenet_v2_x1_0", {}),
-    "EfficientViT-M4": ("efficientvit_m4", {}),
-    "MobileNetV4-M": ("mobilenetv4_conv_medium", {}),
-    "RepViT-M1.0": ("repvit_m1_0", {}),
-    "DenseNet-169": ("densenet169", {}),
-    "EfficientNetV2-S": ("efficientnetv2_s", {}),
+RECIPE = Path(__file__).parents[1] / "recipes/wha-net-paper.toml"
+COPIES = 4
+"""The paper's augmentation makes each epoch this many times the training set (section 4.1)."""
+
+ABLATION = {
+    "wha-net": {},
+    "agent-hair": {"options": {"wavelet": False}},
+    "agent-wtc": {"options": {"hair": False}},
+    "agent": {"options": {"wavelet": False, "hair": False}},
+    "mobilevitv3-xs": {"options": {"wavelet": False, "hair": False, "agents": False}},
+}
+PEERS = {
+    "wha-net": {},
+    "wha-net-imagenet": {"options": {"plan": "mobilenet"}, "pretrained": True},
+    "mobilevitv3-xs": ABLATION["mobilevitv3-xs"],
+    **{
+        name: {"architecture": name, "pretrained": True}
+        for name in (
+            "densenet169",
+            "tf_efficientnetv2_s",
+            "shufflenet_v2_x1_0",
+            "efficientvit_m4",
+            "mobilenetv4_conv_medium",
+            "repvit_m1_0",
+        )
+    },
+}
+COLUMNS = {
+    "The paper's accuracy": "mean_one_vs_rest_accuracy",
+    "Precision": "macro_precision",
+    "Recall": "macro_recall",
+    "Specificity": "macro_specificity",
 }
 
 
-def interval(scores: np.ndarray, cases: list[Case], *, sign: str = "") -> str:
-    """The mean in points, with a 95% interval from resampling patients."""
-    patients = np.unique([case.patient for case in cases], return_inverse=True)[1]
-    samples = np.bincount(patients, scores), np.bincount(patients)
-    low, high = bootstrap(
-        samples,
-        lambda a, n, axis: a.sum(axis) / n.sum(axis),
-        paired=True,
-        method="percentile",
-        rng=0,
-    ).confidence_interval
-    return f"{100 * scores.mean():{sign}.1f} ({100 * low:{sign}.1f} to {100 * high:{sign}.1f})"
+def paper_recipe(changes: dict, epochs: int | None = None, samples: int | None = None) -> Recipe:
+    """Kim's files are already disc crops, so they are used whole."""
+    schedule = {"epochs": epochs, "samples_per_epoch": samples}
+    whole = {"preprocessing": {"view": "whole"}, "schedule": schedule}
+    return resolve_recipe(RECIPE, whole | changes)
 
 
-def cost(model: ModelFolder) -> str:
-    image = np.zeros((3, model.spec.preprocessing.size, model.spec.preprocessing.size), np.float32)
-    multiply_adds = count_multiply_adds(load_network(model), torch.from_numpy(image)[None])
-    network = Network(model)
-    seconds = statistics.median(
-        timeit.repeat(lambda: network([{"image": image}]), number=1, repeat=40)
-    )
-    return f"{model.spec.parameters / 1e6:.2f} M | {multiply_adds / 1e6:.0f} M | {1000 * seconds:.1f} ms"
+def experiment(
+    name: str, changes: dict, rows: list[Row], options: argparse.Namespace
+) -> Experiment:
+    folds = cross_validation(rows, options.folds, seed=0)
+    training_rows = sum(row.case.split == "train" for row in folds[0])
+    recipe = paper_recipe(changes, options.epochs, COPIES * training_rows)
+    return Experiment(name, recipe, numbered(folds))
+
+
+def print_sizes() -> None:
+    print("| Network | Parameters | Multiply-adds |\n|---|---|---|")
+    for name, changes in (ABLATION | PEERS).items():
+        recipe = paper_recipe(changes)
+        network = blank_network(recipe, 3)
+        image = torch.zeros(1, 3, recipe.preprocessing.size, recipe.preprocessing.size)
+        parameters = count_parameters(network) / 1e6
+        multiply_adds = count_multiply_adds(network, image) / 1e6
+        print(f"| {name} | {parameters:.3f} M | {multiply_adds:.0f} M |")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("manifest", type=Path)
-    parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument(
-        "--recipe", type=Path, default=Path(__file__).parents[1] / "recipes/wha-net-tables.toml"
-    )
+    tables = parser.add_subparsers(dest="table", required=True)
+    tables.add_parser("sizes")
+    for name in ("protocols", "peers", "ablation"):
+        table = tables.add_parser(name)
+        table.add_argument("manifest", type=Path)
+        add_options(table)
     options = parser.parse_args()
+    if options.table == "sizes":
+        return print_sizes()
 
-    models = {}
-    for name, (architecture, switches) in NETWORKS.items():
-        recipe = resolve_recipe(options.recipe, {"architecture": architecture, "options": switches})
-        rows, run = collect_rows(options.manifest, recipe), options.out / name.replace(" ", "")
-        is_done = (run / "model").exists()
-        models[name] = (
-            open_model(run) if is_done else train(rows, recipe, run, callbacks=[ProgressReport()])
-        )
-
-    cases = [row.case for row in rows if row.case.split == "test"]
-    print(
-        "| Network | Parameters | Multiply-adds | Latency | Accuracy, % | Against WHA-Net, points |"
-    )
-    print("|---" * 6 + "|")
-    correct = {}
-    for name, model in models.items():
-        records = oculi.load(model.path).predict_many(case.image for case in cases)
-        correct[name] = np.array(
-            [record.label == case.label for record, case in zip(records, cases, strict=True)], float
-        )
-        difference = (
-            ""
-            if name == "WHA-Net"
-            else interval(correct[name] - correct["WHA-Net"], cases, sign="+")
-        )
-        print(
-            f"| {name} | {cost(model)} | {interval(correct[name], cases)} | {difference} |",
-            flush=True,
-        )
+    # No setting is chosen from these results, so every row can take its turn in the folds.
+    rows = collect_rows(options.manifest, paper_recipe({}))
+    by_patient = [Row(replace(row.case, split="train"), row.source) for row in rows]
+    by_picture = [
+        Row(replace(row.case, patient=f"picture-{number}"), row.source)
+        for number, row in enumerate(by_patient)
+    ]
+    if options.table == "protocols":
+        experiments = [
+            experiment("wha-net", {}, by_patient, options),
+            experiment("wha-net-by-picture", {}, by_picture, options),
+        ]
+    else:
+        networks = PEERS if options.table == "peers" else ABLATION
+        experiments = [experiment(*network, by_patient, options) for network in networks.items()]
+    run_all(experiments, options)
+    print_table(experiments, [row.case for row in rows], options.out, COLUMNS)
 
 
 if __name__ == "__main__":

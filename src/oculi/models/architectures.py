@@ -14,7 +14,7 @@ class Architecture(NamedTuple):
 
 
 ARCHITECTURES = (
-    Architecture("wha-net", {}, 256, 2.167, 810),
+    Architecture("wha-net", {}, 256, 2.154, 809),
     Architecture("wha-net", {"plan": "mobilenet"}, 128, 1.686, 106),
     Architecture("disc-locator", {}, 128, 0.564, 72),
     Architecture("mod-net", {}, 128, 45.159, 2203),

@@ -19,6 +19,12 @@ def migrate(content: Content) -> Content:
     return _from_format_1(content) if content["format_version"] == 1 else content
 
 
+def options_of_format_1(architecture: str, options: Content) -> Content:
+    """The same network's options today. Format 1 called WHA-Net's `mobilevit` plan `paper`."""
+    is_renamed = architecture == "wha-net" and options.get("plan", "paper") == "paper"
+    return options | {"plan": "mobilevit"} if is_renamed else options
+
+
 def _from_format_1(content: Content) -> Content:
     """Format 1 names no harmless class, and none is guessed: its answers are never routine.
 
@@ -38,6 +44,7 @@ def _from_format_1(content: Content) -> Content:
     calibration = content.get("calibration", {})
     return content | {
         "format_version": 2,
+        "options": options_of_format_1(content["architecture"], content.get("options", {})),
         "policy": wording | policy | {"urgent": urgent, "always_review": always_review},
         "calibration": calibration | {"odds": of_classes(calibration.get("odds", {}))},
     }

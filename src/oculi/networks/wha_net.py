@@ -26,6 +26,8 @@ class Stage:
     plain: int = 0
     width: int = 0
     layers: int = 0
+    activated_projection: bool = False
+    """Whether a HAIR block ends with its activation (section 3.3)."""
 
     def residuals(self, inputs: int, *, attention: bool) -> list[nn.Module]:
         return [
@@ -36,6 +38,7 @@ class Stage:
                 expansion=self.expansion,
                 activation=self.activation,
                 attention=attention and index < self.hair,
+                activated_projection=attention and index < self.hair and self.activated_projection,
             )
             for index in range(self.hair + self.plain)
         ]
@@ -57,7 +60,19 @@ class Plan:
 
 
 PLANS = {
+    # With the one plain block where it is, HAIR adds the 0.206 M parameters of table 5.
     "paper": Plan(
+        stem=16,
+        stages=(
+            Stage(32, 1, nn.SiLU, activated_projection=True),
+            Stage(48, 2, nn.SiLU, plain=1, activated_projection=True),
+            Stage(96, 2, nn.SiLU, width=96, layers=2, activated_projection=True),
+            Stage(160, 2, nn.Hardswish, width=120, layers=4, activated_projection=True),
+            Stage(160, 2, nn.Hardswish, width=144, layers=3, activated_projection=True),
+        ),
+    ),
+    # The same widths, with MobileViT's linear projections and scSE in every block.
+    "mobilevit": Plan(
         stem=16,
         stages=(
             Stage(32, 1, nn.SiLU),

@@ -11,6 +11,7 @@ from typing import Any
 from oculi.core.errors import OculiError
 from oculi.datasets.manifest import write_manifest
 from oculi.models.folder import WEIGHTS, open_model
+from oculi.models.migrations import options_of_format_1
 from oculi.training.data.sources import Row
 from oculi.training.recipe import AFTER_TRAINING, Recipe
 
@@ -88,6 +89,9 @@ def _read_run(out: Path) -> dict[str, Any]:
         raise OculiError(f"{out / RUN} is not an Oculi run's. Choose another folder.") from None
     if is_later:
         raise OculiError(f"{out} holds a run of a later Oculi: upgrade to resume it.")
+    if run["format_version"] == 1:
+        recipe = run["recipe"]
+        recipe["options"] = options_of_format_1(recipe["architecture"], recipe["options"])
     return run
 
 

@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from oculi.core.errors import OculiError
 from oculi.models.folder import DEFAULT_MODEL, LOCATOR, open_model
+from oculi.models.migrations import options_of_format_1
 from oculi.models.schema import describe_invalid
 from oculi.training.recipe import PAIRED, Recipe, read_recipe
 from oculi.training.run_folder import settings_before_upgrade
@@ -47,8 +48,10 @@ def resolve_recipe(file: Path | None, options: Settings, *, out: Path | None = N
         given = _merge(given, {"preprocessing": {"view": "whole"}})
     elif architecture == "wha-net" and not file and "start_from" not in given:
         defaults["options"] = {"plan": "mobilenet"}
-    if out:
-        defaults |= settings_before_upgrade(out, given.get("start_from"))
+    if out and (earlier := settings_before_upgrade(out, given.get("start_from"))):
+        defaults |= earlier
+        if options_of_format_1(architecture, given.get("options", {})) == earlier["options"]:
+            given["options"] = earlier["options"]
 
     try:
         recipe = Recipe.model_validate(_merge(defaults, given))

@@ -7,17 +7,27 @@ from oculi.networks.blocks.excitation import SpatialChannelExcitation
 
 
 class InvertedResidual(nn.Module):
-    """Expand, filter depthwise, attend if `attention`, project, and add the input where shapes allow."""
+    """Expand, filter depthwise, project, and add the input where the shapes allow.
+
+    With `attention` it is the HAIR block, which has scSE after the depthwise filter. The paper's
+    also has an `activated_projection`, where MobileNetV2's is linear.
+
+    >>> import torch
+    >>> block = InvertedResidual(16, 32, stride=2, attention=True)
+    >>> tuple(block(torch.zeros(2, 16, 8, 8)).shape)
+    (2, 32, 4, 4)
+    """
 
     def __init__(
         self,
         inputs: int,
         outputs: int,
         *,
-        stride: int,
-        expansion: int,
-        activation: type[nn.Module],
-        attention: bool,
+        stride: int = 1,
+        expansion: int = 4,
+        activation: type[nn.Module] = nn.SiLU,
+        attention: bool = False,
+        activated_projection: bool = False,
     ) -> None:
         super().__init__()
         hidden = inputs * expansion
@@ -30,9 +40,12 @@ class InvertedResidual(nn.Module):
         self.attention = (
             SpatialChannelExcitation(hidden, reduction=6) if attention else nn.Identity()
         )
-        self.project = ConvNorm(hidden, outputs)
+        self.project = ConvNorm(
+            hidden, outputs, activation=activation if activated_projection else None
+        )
         self.has_shortcut = stride == 1 and inputs == outputs
 
     def forward(self, features: Tensor) -> Tensor:
-        result = self.project(self.attention(self.depthwise(self.expand(features))))
+        wide = self.depthwise(self.expand(features))  # (batch, hidden, height, width)
+        result = self.project(self.attention(wide))  # (batch, outputs, height, width)
         return result + features if self.has_shortcut else result

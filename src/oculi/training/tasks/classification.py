@@ -80,7 +80,9 @@ class ClassificationTask(Task):
         region = Square.around(disc, preprocessing.diameters)
         if self.recipe.augmentation == "paper":
             region = jitter(region, rng, zoom=(0.85, 1), shift=0.03)
-            square, _ = reframe(pixels, disc, region, self.size, rng, degrees=20, squeeze=1)
+            square, _ = reframe(
+                pixels, disc, region, self.size, rng, degrees=20, squeeze=1, upright=True
+            )
             return change_like_the_paper(square, rng)
         region = jitter(region, rng, zoom=(0.9, 1.1), shift=0.02)
         square, _ = reframe(pixels, disc, region, self.size, rng, degrees=20, squeeze=1.1)

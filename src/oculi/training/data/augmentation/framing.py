@@ -33,13 +33,20 @@ def reframe(
     *,
     degrees: float,
     squeeze: float,
+    upright: bool = False,
 ) -> tuple[Pixels, Disc]:
-    """Cut out `region`, turned, flipped and stretched at random, and say where the disc went."""
+    """Cut out `region`, turned, flipped and stretched at random, and say where the disc went.
+
+    If `upright`, it is flipped only from left to right.
+    """
     large = 2 * size if region.side > 1.4 * size else size  # a warp does not filter as it shrinks
     angle = np.radians(rng.uniform(-degrees, degrees))
     turn = np.array([[np.cos(angle), -np.sin(angle)], [np.sin(angle), np.cos(angle)]])
     stretch = log_uniform(rng, 1 / squeeze, squeeze) ** np.array([0.5, -0.5])
-    linear = np.diag(stretch * rng.choice([-1, 1], 2)) @ turn * large / region.side
+    flips = rng.choice([-1, 1], 2)  # across, down
+    if upright:
+        flips[1] = 1
+    linear = np.diag(stretch * flips) @ turn * large / region.side
     shift = large / 2 - linear @ [region.cx, region.cy]
     # OpenCV puts a pixel's centre at its index; boxes here put it half a pixel on.
     matrix = np.c_[linear, shift + linear.sum(axis=1) / 2 - 0.5]
