@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import safetensors.torch
 import timm
 from torch import Tensor, nn
 
@@ -10,6 +9,7 @@ from oculi.core.errors import OculiError
 from oculi.networks.mod_net import MODNet
 from oculi.networks.residual_branch import ResidualBranch
 from oculi.networks.transfer import start_additions_as_identity
+from oculi.networks.weights_file import read_weights
 
 DONORS = {(3, 4, 6, 3): "resnet34.a1_in1k", (2, 2, 2, 2): "resnet18.a1_in1k"}
 _PARTS = {
@@ -36,10 +36,7 @@ def load_resnet(network: MODNet, file: Path | None = None) -> None:
 
 def _read(branch: ResidualBranch, file: Path | None) -> dict[str, Tensor]:
     if file:
-        try:
-            return safetensors.torch.load_file(file)
-        except (OSError, safetensors.SafetensorError):
-            raise OculiError(f"{file} is missing, or is not a safetensors file.") from None
+        return read_weights(file)
     blocks = tuple(len(list(stage.children())) for stage in branch.stages)
     donor = next((name for plan, name in DONORS.items() if plan[: len(blocks)] == blocks), None)
     if donor is None:
