@@ -72,7 +72,7 @@ def plainly() -> None:
     for (images, labels), _ in zip(batches, turns(), strict=False):
         optimizer.zero_grad()
         torch.nn.functional.cross_entropy(
-            network(images.to(device)).logits, labels.to(device)
+            network(images.to(device)), labels.to(device)
         ).backward()
         optimizer.step()
 

@@ -13,7 +13,7 @@ from oculi.networks.blocks.ftca import FTCA
 from oculi.networks.mod_net import MODNet
 from oculi.networks.resnet_transfer import load_resnet
 
-SMALL = {"classes": 3, "scans": (4, 16, 48), "blocks": (1, 1), "width": 8}
+SMALL = {"num_classes": 3, "slices": 4, "blocks": (1, 1), "width": 8}
 
 
 @pytest.fixture(autouse=True)
@@ -107,7 +107,7 @@ def inputs():
 @pytest.mark.parametrize("options", [{}, {"ftca": False}, {"dff": False}, {"branches": "volume"}])
 def test_every_parameter_learns_and_the_maps_add_up_to_the_logits(options):
     network = MODNet(**SMALL, **options)
-    logits, maps, _ = network(*inputs(), torch.ones(2, 2))
+    logits, maps, _ = network.diagnose(*inputs(), torch.ones(2, 2))
     close(maps.mean((3, 4)).sum(1) + network.head.bias, logits)
     logits.square().sum().backward()
     assert [name for name, item in network.named_parameters() if not item.grad.any()] == []
@@ -119,9 +119,9 @@ def test_an_absent_modality_has_no_say():
         inputs(),
         torch.tensor([[1.0, 0], [0, 1]]),
     )
-    before = network(image, volume, present)
+    before = network.diagnose(image, volume, present)
     volume[0], image[1] = 5, 5
-    close(network(image, volume, present).logits, before.logits)
+    close(network(image, volume, present), before.logits)
     assert not before.maps[0, 1].any() and not before.maps[1, 0].any()
 
 
@@ -140,7 +140,7 @@ def test_a_transferred_branch_computes_what_the_resnet_does(tmp_path):
     image, volume = inputs()
     donor(image)  # gives batch norm statistics of its own
     safetensors.torch.save_file(donor.eval().state_dict(), tmp_path / "resnet.safetensors")
-    network = MODNet(classes=2, scans=(4, 16, 48), blocks=(2, 1, 1, 1)).eval()
+    network = MODNet(num_classes=2, slices=4, blocks=(2, 1, 1, 1)).eval()
     load_resnet(network, tmp_path / "resnet.safetensors")
     close(network.branches["image"](image), donor.forward_features(image))
     grey = volume[:, :1]

@@ -77,7 +77,7 @@ def test_a_borrowed_networks_map_is_hottest_where_the_evidence_is(name):
     network = build_network(name, classes=3, size=128, options={}).eval()
     image = torch.zeros(2, 3, 128, 128)
     image[1, :, :32, 96:] = 3 * torch.randn(3, 32, 32)
-    maps = network(image).maps
+    maps = network.diagnose(image).maps
     change = (maps[1] - maps[0]).abs().sum(0)
     row, column = divmod(int(change.argmax()), len(change))
     assert row < len(change) / 2 <= column

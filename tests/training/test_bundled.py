@@ -30,7 +30,7 @@ def test_the_bundled_graph_agrees_with_its_torch_weights(predictor, retina):
         preprocessing.normalize(examination.region.cut(crop, preprocessing.size))
     )
     with torch.no_grad():
-        logits = load_network(model)(torch.stack([image, image.flip(-1)])).logits.mean(0)
+        logits = load_network(model)(torch.stack([image, image.flip(-1)])).mean(0)
     calibration = model.spec.calibration
     flat, edema, pseudo = (logits / calibration.temperature).softmax(0)
     weighted = torch.tensor(

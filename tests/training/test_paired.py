@@ -408,7 +408,7 @@ def test_the_papers_peers_can_be_the_branches_of_the_baseline(branch):
     recipe = resolve_recipe(None, {"architecture": "concatenation", "options": {"branch": branch}})
     with torch.device("meta"):
         network = starting_network(recipe, ["a", "b", "c"])
-        diagnosis = network(
+        diagnosis = network.diagnose(
             torch.zeros(2, 3, 128, 128), torch.zeros(2, 16, 96, 128), torch.ones(2, 2)
         )
     assert diagnosis.logits.shape == (2, 3) and diagnosis.maps.shape[:3] == (2, 2, 3)

@@ -47,8 +47,8 @@ def test_fine_tuning_gives_each_known_class_its_row_of_the_head():
     network = starting_network(resolve_recipe(None, {}), classes).eval()
     image = torch.randn(1, 3, PARENT.preprocessing.size, PARENT.preprocessing.size)
     order = [PARENT.classes.index(name) for name in ("pseudopapilledema", "no_swelling", "edema")]
-    expected = load_network(open_model("disc-edema"))(image).logits[0, order]
-    torch.testing.assert_close(network(image).logits[0, 1:], expected)
+    expected = load_network(open_model("disc-edema"))(image)[0, order]
+    torch.testing.assert_close(network(image)[0, 1:], expected)
 
 
 def test_fine_tuning_keeps_odds_and_quality_limits_unless_the_recipe_has_its_own(tmp_path):

@@ -62,7 +62,7 @@ def test_the_exported_model_agrees_with_torch_from_file_to_probability(model, ma
     pixels = read_photograph(path).pixels
     image = model.spec.preprocessing.normalize(Square.covering(pixels).cut(pixels, 32))
     with torch.no_grad():
-        logits = load_network(model)(torch.from_numpy(image)[None]).logits[0]
+        logits = load_network(model)(torch.from_numpy(image)[None])[0]
     expected = (logits / model.spec.calibration.temperature).softmax(0).tolist()
     assert list(oculi.load(model.path).predict(path).probabilities.values()) == pytest.approx(
         expected, abs=1e-4

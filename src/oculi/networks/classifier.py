@@ -4,11 +4,30 @@ from typing import NamedTuple
 
 from torch import Tensor, nn
 
+from oculi.networks.clinical_head import ClinicalHead
+
 
 class Diagnosis(NamedTuple):
+    """A classifier's answer, with what it rests on."""
+
     logits: Tensor  # (batch, classes)
     maps: Tensor  # (batch, classes, height, width): each place's evidence for each class
     embedding: Tensor  # (batch, features)
+
+
+class Classifier(nn.Module):
+    """A network of pictures. Calling it gives logits, and `diagnose` also gives heat maps."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.clinical_head: ClinicalHead | None = None
+        """Applied to the logits afterwards, if the model also reads a clinical history."""
+
+    def forward(self, *pictures: Tensor) -> Tensor:
+        return self.diagnose(*pictures).logits
+
+    def diagnose(self, *pictures: Tensor) -> Diagnosis:
+        raise NotImplementedError
 
 
 class PooledHead(nn.Linear):
@@ -19,6 +38,7 @@ class PooledHead(nn.Linear):
     """
 
     def diagnose(self, features: Tensor) -> Diagnosis:
+        """From features of (batch, channels, height, width)."""
         embedding = features.mean((2, 3))
         maps = nn.functional.conv2d(features, self.weight[:, :, None, None])
         return Diagnosis(self(embedding), maps, embedding)

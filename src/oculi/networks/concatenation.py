@@ -1,4 +1,4 @@
-"""MOD-Net's baseline and peers: a timm network for each modality, their features side by side."""
+"""MOD-Net's peers: a timm network for each modality, with their features side by side."""
 
 import timm
 from torch import Tensor, nn
@@ -9,6 +9,8 @@ from oculi.networks.timm_classifier import create_timm_network
 
 
 class TimmBranch(nn.Module):
+    """A timm network up to its last feature map, for inputs of `shape` (channels first)."""
+
     def __init__(self, name: str, shape: tuple[int, ...], *, pretrained: bool) -> None:
         super().__init__()
         self.body = create_timm_network(
@@ -23,18 +25,17 @@ class TimmBranch(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         features = self.body(pixels)[-1]
-        return (
-            features.permute(0, 3, 1, 2)
-            if getattr(self.body, "output_fmt", "NCHW") == "NHWC"
-            else features
-        )
+        has_channels_last = getattr(self.body, "output_fmt", "NCHW") == "NHWC"
+        return features.permute(0, 3, 1, 2) if has_channels_last else features
 
 
 class Concatenation(PairedNetwork):
+    """`branch` names the timm network, and `scans` is a volume's (B-scans, depth, width)."""
+
     def __init__(
         self,
         *,
-        classes: int,
+        num_classes: int,
         size: int,
         scans: tuple[int, int, int],
         branches: str,
@@ -49,4 +50,4 @@ class Concatenation(PairedNetwork):
                 branch, (3, size, size) if name == "image" else scans, pretrained=pretrained
             )
 
-        super().__init__(build, classes=classes, branches=branches, dff=False)
+        super().__init__(build, num_classes=num_classes, branches=branches, dff=False)

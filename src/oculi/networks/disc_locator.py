@@ -1,4 +1,4 @@
-"""The disc locator: a grid of cells that each say whether the disc is there, and draw its box."""
+"""The disc locator: a grid of cells that each say whether the disc is there, and give a box."""
 
 import torch
 from torch import Tensor, nn
@@ -18,7 +18,8 @@ class DiscLocator(nn.Module):
     def __init__(self, *, size: int) -> None:
         super().__init__()
         plan = PLANS["mobilenet"]
-        channels, stages = plan.stem, []
+        channels = plan.stem
+        stages = []
         for stage in plan.stages[:5]:
             stages.append(nn.Sequential(*stage.residuals(channels, attention=False)))
             channels = stage.channels

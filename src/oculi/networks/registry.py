@@ -14,12 +14,15 @@ from torch.utils.flop_counter import FlopCounterMode
 
 from oculi.core.errors import OculiError
 from oculi.models.scans import ScanPreprocessing
+from oculi.networks.classifier import Classifier
+from oculi.networks.clinical_head import ClinicalHead
 from oculi.networks.concatenation import Concatenation
 from oculi.networks.disc_locator import DiscLocator
 from oculi.networks.mod_net import MODNet
 from oculi.networks.resnet_transfer import load_resnet
 from oculi.networks.timm_classifier import SHUFFLENETS, ShuffleNet, TimmClassifier
 from oculi.networks.transfer import load_mobilenet
+from oculi.networks.weights_file import load_into_timm_network
 from oculi.networks.wha_net import WHANet
 
 ARCHITECTURES: dict[str, Callable[..., nn.Module]] = {
@@ -37,34 +40,56 @@ def build_network(
     size: int,
     options: dict[str, Any],
     volume: ScanPreprocessing | None = None,
+    clinical_features: int = 0,
     pretrained: bool = False,
     weights: Path | None = None,
 ) -> nn.Module:
-    """Build a network for square images of `size` and, if it takes one, a `volume`.
+    """Build one of Oculi's networks, or any of timm's.
 
-    `pretrained` downloads ImageNet weights. MOD-Net can take them from a file of `weights` instead.
+    Args:
+        name: The architecture.
+        classes: How many logits it gives.
+        size: The side of its square images.
+        options: The architecture's own settings. An unknown one is an error.
+        volume: What it sees of a volume, if it takes one.
+        clinical_features: The length of an encoded clinical history, if it takes one.
+        pretrained: Download ImageNet weights to start from.
+        weights: A file to start from instead, for MOD-Net or a timm network.
+
+    >>> count_parameters(build_network("test_resnet", classes=3, size=64, options={})) < 1e6
+    True
     """
-    if weights and name != "mod-net":
-        raise OculiError(
-            "Only mod-net starts from a file of ResNet weights. To fine-tune a model, use --from."
-        )
     build = ARCHITECTURES.get(name) or _borrowed_network(name)
-    accepted = inspect.signature(build).parameters
+    if weights and name != "mod-net" and not timm.is_model(name):
+        raise OculiError(
+            f"{name} cannot start from a file of weights. Name the file's network with --arch: "
+            "mod-net, or any of timm's. To fine-tune an Oculi model, use --from."
+        )
     volume = volume or ScanPreprocessing()
-    known = {"classes": classes, "size": size, "scans": volume.shape, "branches": volume.branches}
-    shape = {
-        key: value for key, value in (known | {"pretrained": pretrained}).items() if key in accepted
+    offered = {
+        "num_classes": classes,
+        "size": size,
+        "slices": volume.slices,
+        "scans": volume.shape,
+        "branches": volume.branches,
+        "pretrained": pretrained and not weights,
     }
-    valid = [key for key in accepted if key not in shape]
+    accepted = inspect.signature(build).parameters
+    valid = [key for key in accepted if key not in offered]
     if unknown := [key for key in options if key not in valid]:
         raise OculiError(
             f"{name} has no option '{unknown[0]}'. It has: {', '.join(valid) or 'none'}."
         )
-    network = build(**shape, **options)
+    network = build(**{key: offered[key] for key in offered if key in accepted}, **options)
+
     if isinstance(network, MODNet) and (pretrained or weights):
         load_resnet(network, weights)
+    elif weights:
+        load_into_timm_network(network.body, weights)
     elif pretrained and "pretrained" not in accepted:
         load_mobilenet(network)
+    if clinical_features and isinstance(network, Classifier):
+        network.clinical_head = ClinicalHead(clinical_features, num_classes=classes)
     return network
 
 

@@ -1,4 +1,4 @@
-"""One branch of MOD-Net: a separable stem, then stages of residual blocks with FTCA (section 3.1)."""
+"""One branch of MOD-Net: a separable stem, then residual blocks with FTCA (section 3.1)."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -11,13 +11,19 @@ from oculi.networks.blocks.separable_stem import SeparableStem
 
 
 class ResidualBlock(nn.Module):
-    """Equations 1 and 2."""
+    """ResNet's basic block with FTCA on its residual: MOD-Net, equations 1 and 2.
 
-    def __init__(self, inputs: int, outputs: int, *, stride: int, ftca: bool) -> None:
+    >>> import torch
+    >>> tuple(ResidualBlock(8, 16, stride=2)(torch.zeros(2, 8, 6, 6)).shape)
+    (2, 16, 3, 3)
+    """
+
+    def __init__(self, inputs: int, outputs: int, *, stride: int = 1, ftca: bool = True) -> None:
         super().__init__()
         self.first = ConvNorm(inputs, outputs, kernel=3, stride=stride, activation=nn.ReLU)
         self.second = ConvNorm(outputs, outputs, kernel=3)
-        self.shortcut = ConvNorm(inputs, outputs, stride=stride) if stride > 1 else nn.Identity()
+        keeps_shape = stride == 1 and inputs == outputs
+        self.shortcut = nn.Identity() if keeps_shape else ConvNorm(inputs, outputs, stride=stride)
         self.ftca = FTCA(outputs) if ftca else nn.Identity()
 
     def forward(self, features: Tensor) -> Tensor:
@@ -35,11 +41,13 @@ class ResidualBranch(nn.Module):
     ) -> None:
         super().__init__()
         self.stem = SeparableStem(inputs, width)
-        self.stages, self.channels = nn.Sequential(), width
+        self.stages = nn.Sequential()
+        self.channels = width
         for number, count in enumerate(blocks):
             stage = nn.Sequential()
             for index in range(count):
-                stride, attends = 2 if number and not index else 1, ftca and number >= frozen
+                stride = 2 if number > 0 and index == 0 else 1
+                attends = ftca and number >= frozen
                 stage.append(
                     ResidualBlock(
                         self.channels, self.channels * stride, stride=stride, ftca=attends

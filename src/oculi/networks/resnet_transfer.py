@@ -20,7 +20,7 @@ _PARTS = {
 
 
 def load_resnet(network: MODNet, file: Path | None = None) -> None:
-    """Copy a ResNet into each branch, from a safetensors file or a download, and start the rest as the identity."""
+    """Fill each branch from a ResNet, in a file or downloaded. The rest starts as the identity."""
     start_additions_as_identity(network)
     weights = None
     for name, branch in network.branches.items():

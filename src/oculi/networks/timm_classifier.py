@@ -6,7 +6,7 @@ import timm
 import torchvision
 from torch import Tensor, nn
 
-from oculi.networks.classifier import Diagnosis, PooledHead
+from oculi.networks.classifier import Classifier, Diagnosis, PooledHead
 
 SHUFFLENETS = tuple(torchvision.models.list_models(torchvision.models, include="shufflenet*"))
 
@@ -19,8 +19,10 @@ def create_timm_network(name: str, size: int | tuple[int, ...], **options: Any) 
     return timm.create_model(name, **options)
 
 
-class TimmClassifier(nn.Module):
-    """Keeps the network's own head. Its maps apply that head to each place, which is Grad-CAM for a linear one.
+class TimmClassifier(Classifier):
+    """A timm network with its own head.
+
+    Its maps apply that head to each place, which is Grad-CAM if the head is linear.
 
     The first `frozen` of timm's layer groups do not learn. The stem is one, and each block another.
     Images are first `enlarged` to that side, if given, so that a transformer gets more patches.
@@ -30,7 +32,7 @@ class TimmClassifier(nn.Module):
         self,
         name: str,
         *,
-        classes: int,
+        num_classes: int,
         size: int,
         pretrained: bool,
         frozen: int = 0,
@@ -39,7 +41,7 @@ class TimmClassifier(nn.Module):
         super().__init__()
         self.enlarged = enlarged
         self.body = create_timm_network(
-            name, enlarged or size, pretrained=pretrained, num_classes=classes
+            name, enlarged or size, pretrained=pretrained, num_classes=num_classes
         )
         if frozen:
             groups = timm.models.group_parameters(
@@ -48,45 +50,47 @@ class TimmClassifier(nn.Module):
             for key, parameter in self.body.named_parameters():
                 parameter.requires_grad_(groups[key] >= min(frozen, max(groups.values())))
 
-    def forward(self, image: Tensor) -> Diagnosis:
+    def forward(self, image: Tensor) -> Tensor:
+        return self.body.forward_head(self._features(image))
+
+    def diagnose(self, image: Tensor) -> Diagnosis:
+        """Call it in eval mode: its further passes would disturb a head's batch norm."""
+        features = self._features(image)
+        embedding = self.body.forward_head(features, pre_logits=True).flatten(1)
+        return Diagnosis(self.body.forward_head(features), self._maps(features), embedding)
+
+    def _features(self, image: Tensor) -> Tensor:
         if self.enlarged:
             image = nn.functional.interpolate(image, self.enlarged, mode="bilinear")
-        features = self.body.forward_features(image)
-        logits = self.body.forward_head(features)
-        if self.training:  # further passes would disturb a head's batch norm
-            return Diagnosis(logits, logits[..., None, None], logits)
-        return Diagnosis(
-            logits,
-            self._maps(features),
-            self.body.forward_head(features, pre_logits=True).flatten(1),
-        )
+        return self.body.forward_features(image)
 
     def _maps(self, features: Tensor) -> Tensor:
-        batch = features.shape[0]
+        """Give the head each place as though it were a whole picture."""
         if features.ndim == 3:  # (batch, tokens, channels), with any class tokens first
             side = int(features.shape[1] ** 0.5)
-            places = features[:, -(side**2) :].flatten(0, 1)[:, None]
-            places = places.expand(-1, features.shape[1] - side**2 + 1, -1)
+            class_tokens = features.shape[1] - side**2
+            places = features[:, class_tokens:].flatten(0, 1)[:, None]
+            places = places.expand(-1, class_tokens + 1, -1)
         elif getattr(self.body, "output_fmt", "NCHW") == "NHWC":
-            side, places = features.shape[1], features.flatten(0, 2)[:, None, None]
+            side = features.shape[1]
+            places = features.flatten(0, 2)[:, None, None]  # (places, 1, 1, channels)
         else:
-            side, places = (
-                features.shape[2],
-                features.permute(0, 2, 3, 1).flatten(0, 2)[..., None, None],
-            )
-        return self.body.forward_head(places).reshape(batch, side, side, -1).permute(0, 3, 1, 2)
+            side = features.shape[2]
+            places = features.permute(0, 2, 3, 1).flatten(0, 2)[..., None, None]
+        logits = self.body.forward_head(places)  # (batch * side * side, classes)
+        return logits.reshape(features.shape[0], side, side, -1).permute(0, 3, 1, 2)
 
 
-class ShuffleNet(nn.Module):
+class ShuffleNet(Classifier):
     """One of WHA-Net's peers, which timm lacks."""
 
-    def __init__(self, name: str, *, classes: int, pretrained: bool) -> None:
+    def __init__(self, name: str, *, num_classes: int, pretrained: bool) -> None:
         super().__init__()
         *layers, linear = torchvision.models.get_model(
             name, weights="DEFAULT" if pretrained else None
         ).children()
         self.features = nn.Sequential(*layers)
-        self.head = PooledHead(linear.in_features, classes)
+        self.head = PooledHead(linear.in_features, num_classes)
 
-    def forward(self, image: Tensor) -> Diagnosis:
+    def diagnose(self, image: Tensor) -> Diagnosis:
         return self.head.diagnose(self.features(image))

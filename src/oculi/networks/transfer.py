@@ -10,7 +10,7 @@ MOBILENET = "mobilenetv2_100.ra_in1k"
 
 
 def load_mobilenet(network: nn.Module) -> None:
-    """Copy MobileNetV2's stem and residual blocks in order, and start every added block as the identity."""
+    """Copy MobileNetV2's stem and residual blocks in order. Added blocks start as the identity."""
     donor = timm.create_model(MOBILENET, pretrained=True)
     start_additions_as_identity(network)
     own = _layers(network)[:2]

@@ -1,4 +1,8 @@
-"""WHA-Net: wavelet convolution, hybrid attention and agent attention for optic disc edema."""
+"""WHA-Net: wavelet convolution, hybrid attention and agent attention for optic disc edema.
+
+From "WHA-Net: A Low-Complexity Hybrid Model for Accurate Pseudopapilledema Classification in Fundus
+Images".
+"""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -10,13 +14,13 @@ from oculi.networks.blocks.agent_mvit import AgentMViT
 from oculi.networks.blocks.convolution import ConvNorm
 from oculi.networks.blocks.inverted_residual import InvertedResidual
 from oculi.networks.blocks.wavelet import WaveletConvolution
-from oculi.networks.classifier import Diagnosis, PooledHead
+from oculi.networks.classifier import Classifier, Diagnosis, PooledHead
 from oculi.networks.screening_heads import ScreeningHeads
 
 
 @dataclass(frozen=True)
 class Stage:
-    """`hair` HAIR blocks, `plain` inverted residuals, then an Agent-MViT block if it has `layers`."""
+    """`hair` HAIR blocks, `plain` inverted residuals, then Agent-MViT if it has `layers`."""
 
     channels: int
     stride: int
@@ -82,7 +86,7 @@ PLANS = {
             Stage(160, 2, nn.Hardswish, width=144, layers=3),
         ),
     ),
-    # MobileNetV2's widths, repeats and activation, so that its ImageNet weights fit the convolutions.
+    # MobileNetV2's widths, repeats and activation, so that its ImageNet weights fit.
     "mobilenet": Plan(
         stem=32,
         stages=(
@@ -97,14 +101,31 @@ PLANS = {
 }
 
 
-class WHANet(nn.Module):
-    """Figure 2. `wavelet`, `hair` and `agents` switch off one addition each, for tables 4 and 5."""
+class WHANet(Classifier):
+    """The network of the paper's figure 2, from (batch, 3, size, size) to (batch, num_classes).
+
+    Args:
+        num_classes: How many logits it gives.
+        size: The side of its images, a multiple of 32. The attention's biases are made for it.
+        plan: Its widths and depths: `paper`, `mobilevit`, or `mobilenet`, whose convolutions
+            can take ImageNet weights.
+        wavelet: Whether it has the wavelet block. This and the next two are the switches of
+            tables 4 and 5.
+        hair: Whether it has HAIR blocks, or else only plain inverted residuals.
+        agents: Whether attention goes through agents, or else is plain softmax attention.
+        screening_heads: Adds Oculi's outputs for picture quality and a fine heat map.
+
+    >>> import torch
+    >>> diagnosis = WHANet(num_classes=3, size=64).diagnose(torch.zeros(2, 3, 64, 64))
+    >>> tuple(diagnosis.logits.shape), tuple(diagnosis.maps.shape)
+    ((2, 3), (2, 3, 2, 2))
+    """
 
     def __init__(
         self,
+        num_classes: int = 3,
         *,
-        classes: int,
-        size: int,
+        size: int = 256,
         plan: str = "paper",
         wavelet: bool = True,
         hair: bool = True,
@@ -114,23 +135,30 @@ class WHANet(nn.Module):
         super().__init__()
         if plan not in PLANS:
             raise OculiError(f"WHA-Net has no plan '{plan}'. Choose from: {', '.join(PLANS)}.")
-        channels, size = PLANS[plan].stem, size // 2
+        if size % 32:
+            raise OculiError(f"WHA-Net takes images whose side is a multiple of 32, not {size}.")
+        self.size = size
+        channels = PLANS[plan].stem
+        side = size // 2
         blocks: list[nn.Module] = [PLANS[plan].first_convolution()]
         if wavelet:
             blocks.append(WaveletConvolution(channels))
         for stage in PLANS[plan].stages:
             blocks += stage.residuals(channels, attention=hair)
-            channels, size = stage.channels, size // stage.stride
+            channels = stage.channels
+            side //= stage.stride
             if stage.layers:
                 blocks.append(
                     AgentMViT(
-                        channels, width=stage.width, layers=stage.layers, size=size, agents=agents
+                        channels, width=stage.width, layers=stage.layers, size=side, agents=agents
                     )
                 )
         self.features = nn.Sequential(*blocks, ConvNorm(channels, 640, activation=nn.SiLU))
-        self.head = PooledHead(640, classes)
+        self.head = PooledHead(640, num_classes)
         widths = [*PLANS[plan].channels_by_stride()[-4:-1], 640]
-        self.screening_heads = ScreeningHeads(widths, classes=classes) if screening_heads else None
+        self.screening_heads = (
+            ScreeningHeads(widths, classes=num_classes) if screening_heads else None
+        )
 
     def feature_levels(self, image: Tensor) -> list[Tensor]:
         """The last feature map at each of the strides 4, 8, 16 and 32."""
@@ -141,5 +169,11 @@ class WHANet(nn.Module):
             by_size[features.shape[-1]] = features
         return list(by_size.values())[-4:]
 
-    def forward(self, image: Tensor) -> Diagnosis:
+    def diagnose(self, image: Tensor) -> Diagnosis:
+        """The logits, Grad-CAM's maps at a stride of 32, and the pooled features."""
+        if image.shape[-2:] != (self.size, self.size):
+            raise OculiError(
+                f"This WHA-Net takes {self.size} x {self.size} images, not {tuple(image.shape)}. "
+                "Resize them, or build it with another size."
+            )
         return self.head.diagnose(self.features(image))

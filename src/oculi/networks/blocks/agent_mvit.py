@@ -10,7 +10,10 @@ HEADS = 4
 
 
 def unfold(features: Tensor, patch: int) -> Tensor:
-    """Make one sequence of the pixels that share a position within their patch."""
+    """Make one sequence of the pixels that share a position within their patch.
+
+    From (batch, channels, size, size) to (batch * patch ** 2, patches, channels).
+    """
     batch, channels, size, _ = features.shape
     grid = size // patch
     patches = features.reshape(batch, channels, grid, patch, grid, patch).permute(0, 3, 5, 2, 4, 1)
@@ -18,15 +21,15 @@ def unfold(features: Tensor, patch: int) -> Tensor:
 
 
 def fold(tokens: Tensor, patch: int, size: int) -> Tensor:
-    grid, channels = size // patch, tokens.shape[-1]
+    """Undo `unfold`, to (batch, channels, size, size)."""
+    grid = size // patch
+    channels = tokens.shape[-1]
     patches = tokens.reshape(-1, patch, patch, grid, grid, channels).permute(0, 3, 1, 4, 2, 5)
-    return patches.reshape(-1, size, size, channels).permute(
-        0, 3, 1, 2
-    )  # (batch, channels, size, size)
+    return patches.reshape(-1, size, size, channels).permute(0, 3, 1, 2)
 
 
 class TransformerLayer(nn.Module):
-    """Attention and an MLP, each after a layer norm and inside a residual connection (figure 9b)."""
+    """Attention and an MLP, each after a layer norm and with a residual connection (figure 9b)."""
 
     def __init__(self, width: int, attention: nn.Module) -> None:
         super().__init__()
@@ -43,10 +46,17 @@ class TransformerLayer(nn.Module):
 class AgentMViT(nn.Module):
     """Local features by convolution, global ones by attention, fused and added to the input.
 
-    With `agents` off it is MobileViTv3's block. `size` is the side of the feature map.
+    With `agents` off it is MobileViTv3's block. `size` is the side of the feature map, and `width`
+    that of the transformer's `layers`.
+
+    >>> import torch
+    >>> tuple(AgentMViT(8, width=16, layers=1, size=8)(torch.zeros(2, 8, 8, 8)).shape)
+    (2, 8, 8, 8)
     """
 
-    def __init__(self, channels: int, *, width: int, layers: int, size: int, agents: bool) -> None:
+    def __init__(
+        self, channels: int, *, width: int, layers: int, size: int, agents: bool = True
+    ) -> None:
         super().__init__()
         self.patch = 2 if size % 2 == 0 else 1
         grid = size // self.patch
@@ -69,7 +79,7 @@ class AgentMViT(nn.Module):
         self.fuse = ConvNorm(width + channels, channels, activation=nn.SiLU)
 
     def forward(self, features: Tensor) -> Tensor:
-        local = self.local(features)
+        local = self.local(features)  # (batch, width, size, size)
         tokens = self.transformer(unfold(local, self.patch))
         overall = self.project(fold(tokens, self.patch, features.shape[-1]))
         return features + self.fuse(torch.cat([local, overall], dim=1))

@@ -6,7 +6,12 @@ from torch.nn import functional
 
 
 class SoftmaxAttention(nn.Module):
-    """Equations 8 and 9, with several heads."""
+    """Equations 8 and 9, with several heads. It keeps the shape (batch, tokens, width).
+
+    >>> import torch
+    >>> tuple(SoftmaxAttention(16, heads=4)(torch.zeros(2, 9, 16)).shape)
+    (2, 9, 16)
+    """
 
     def __init__(self, width: int, *, heads: int) -> None:
         super().__init__()
@@ -24,16 +29,23 @@ class SoftmaxAttention(nn.Module):
         return self.join(scores.softmax(-1) @ self.split(value))
 
     def split(self, tokens: Tensor) -> Tensor:
-        return tokens.unflatten(-1, (self.heads, -1)).transpose(
-            1, 2
-        )  # (batch, heads, tokens, depth)
+        """To (batch, heads, tokens, depth)."""
+        return tokens.unflatten(-1, (self.heads, -1)).transpose(1, 2)
 
     def join(self, heads: Tensor) -> Tensor:
         return heads.transpose(1, 2).flatten(2)  # (batch, tokens, width)
 
 
 class AgentAttention(SoftmaxAttention):
-    """Equation 10: a few agents, pooled from the queries, gather from all tokens and broadcast back."""
+    """Equation 10: a few agents gather from all tokens, and broadcast back to them.
+
+    The tokens lie on a square of side `grid`. The agents are their queries, pooled to a square of
+    side `agent_grid`.
+
+    >>> import torch
+    >>> tuple(AgentAttention(16, heads=4, grid=8)(torch.zeros(2, 64, 16)).shape)
+    (2, 64, 16)
+    """
 
     def __init__(self, width: int, *, heads: int, grid: int, agent_grid: int = 4) -> None:
         super().__init__(width, heads=heads)
@@ -54,7 +66,6 @@ class AgentAttention(SoftmaxAttention):
         agents = self.split(self.pooling @ query * self.scale)  # (batch, heads, agents, depth)
         gathered = (agents @ self.split(key).mT + self.gather_bias).softmax(-1) @ self.split(value)
         broadcast = (self.split(query) @ agents.mT + self.broadcast_bias).softmax(-1) @ gathered
-        value_map = value.unflatten(1, (self.grid, self.grid)).permute(
-            0, 3, 1, 2
-        )  # (batch, width, g, g)
+        value_map = value.unflatten(1, (self.grid, self.grid))  # (batch, grid, grid, width)
+        value_map = value_map.permute(0, 3, 1, 2)
         return self.join(broadcast) + self.depthwise(value_map).flatten(2).mT

@@ -12,7 +12,8 @@ from oculi.networks.blocks.convolution import ConvNorm
 class MultiScale(nn.Module):
     """The sum of grouped convolutions at three scales, and of a summary of the whole map.
 
-    A photograph and a B-scan show different planes, so a sign in one must reach every place in the other.
+    A photograph and a B-scan show different planes, so a sign in one must reach every place in
+    the other.
     """
 
     def __init__(self, inputs: int, outputs: int) -> None:
@@ -29,15 +30,19 @@ class MultiScale(nn.Module):
 
 
 class DualFeatureFusion(nn.Module):
-    """A gate shares each channel of each place between the modalities, and attention refines the result.
+    """A gate shares each channel of each place between the modalities. Attention then refines it.
 
-    The gated maps are joined side by side, not summed, so that each keeps its own evidence for the heat maps.
+    The gated maps are joined side by side, not summed, so that each keeps its own heat map.
+
+    >>> tuple(DualFeatureFusion(16)(torch.zeros(2, 16, 4, 4), torch.zeros(2, 16, 4, 4)).shape)
+    (2, 32, 4, 4)
     """
 
     def __init__(self, channels: int) -> None:
         super().__init__()
         hidden = max(channels // 4, 16)
-        self.image, self.volume = MultiScale(channels, hidden), MultiScale(channels, hidden)
+        self.image = MultiScale(channels, hidden)
+        self.volume = MultiScale(channels, hidden)
         self.gate = nn.Conv2d(hidden, channels, 1)
         self.attention = ChannelSpatialAttention(2 * channels)
 

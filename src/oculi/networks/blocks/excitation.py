@@ -5,20 +5,23 @@ from torch.nn import functional
 
 
 class SpatialChannelExcitation(nn.Module):
-    """Reweight a feature map by channel and by position."""
+    """Reweight a feature map by channel and by position.
 
-    def __init__(self, channels: int, *, reduction: int) -> None:
+    >>> import torch
+    >>> tuple(SpatialChannelExcitation(12)(torch.zeros(2, 12, 5, 6)).shape)
+    (2, 12, 5, 6)
+    """
+
+    def __init__(self, channels: int, *, reduction: int = 6) -> None:
         super().__init__()
         self.squeeze = nn.Conv2d(channels, channels // reduction, 1)
         self.excite = nn.Conv2d(channels // reduction, channels, 1)
         self.spatial = nn.Conv2d(channels, 1, 1)
 
     def forward(self, features: Tensor) -> Tensor:
-        pooled = features.mean((2, 3), keepdim=True)
-        by_channel = functional.hardsigmoid(
-            self.excite(functional.silu(self.squeeze(pooled)))
-        )  # (b, c, 1, 1)
-        by_position = functional.hardsigmoid(self.spatial(features))  # (b, 1, h, w)
+        hidden = functional.silu(self.squeeze(features.mean((2, 3), keepdim=True)))
+        by_channel = functional.hardsigmoid(self.excite(hidden))  # (batch, channels, 1, 1)
+        by_position = functional.hardsigmoid(self.spatial(features))  # (batch, 1, height, width)
         return features * (by_channel + by_position)
 
     def start_as_identity(self) -> None:

@@ -12,15 +12,13 @@ from oculi.networks.blocks.convolution import ConvNorm
 
 @lru_cache
 def _matrices(height: int, width: int) -> tuple[NDArray[np.float64], ...]:
-    """The orthonormal real DFT along a row, the complex one along a column, and the inverse of the first."""
+    """Orthonormal DFTs: the real one of a row, the complex one of a column, the first's inverse."""
     row = np.fft.rfft(np.eye(width), norm="ortho")
     bins = np.eye(width // 2 + 1)
     back = np.fft.irfft(np.vstack([bins, 1j * bins]), width, norm="ortho")
     column = np.fft.fft(np.eye(height), norm="ortho")
-    real, imaginary = (
-        np.stack([column.real, -column.imag], -1),
-        np.stack([column.imag, column.real], -1),
-    )
+    real = np.stack([column.real, -column.imag], -1)
+    imaginary = np.stack([column.imag, column.real], -1)
     return (
         np.hstack([row.real, row.imag]),
         np.vstack([real, imaginary]).reshape(2 * height, 2 * height),
@@ -29,9 +27,9 @@ def _matrices(height: int, width: int) -> tuple[NDArray[np.float64], ...]:
 
 
 class SpectralTransform(nn.Module):
-    """A 1 x 1 convolution between the 2D Fourier transform and its inverse, so every place sees every other.
+    """A 1 x 1 convolution of the 2D Fourier transform, by which every place sees every other.
 
-    The transforms are products with DFT matrices, which run in any precision and export as plain MatMul.
+    The transforms are products with DFT matrices, which run in any precision and export as MatMul.
     """
 
     def __init__(self, channels: int) -> None:
@@ -42,19 +40,24 @@ class SpectralTransform(nn.Module):
         batch, channels, height, width = features.shape
         row, column, back = (features.new_tensor(matrix) for matrix in _matrices(height, width))
         spectrum = column @ (features @ row).reshape(batch, channels, 2 * height, -1)
-        spectrum = self.mix(
-            spectrum.reshape(batch, 2 * channels, height, -1)
-        )  # each channel's real, imaginary part
+        # Each channel's real and imaginary parts become two channels.
+        spectrum = self.mix(spectrum.reshape(batch, 2 * channels, height, -1))
         rows = column.T @ spectrum.reshape(batch, channels, 2 * height, -1)
         return rows.reshape(batch, channels, height, -1) @ back
 
 
 class FourierConvolution(nn.Module):
-    """Local and global channels that feed each other. A quarter of the channels are global."""
+    """Local and global channels that feed each other. A quarter of the channels are global.
+
+    >>> tuple(FourierConvolution(8)(torch.zeros(2, 8, 5, 6)).shape)
+    (2, 8, 5, 6)
+    """
 
     def __init__(self, channels: int) -> None:
         super().__init__()
-        self.groups = local, wide = [channels - channels // 4, channels // 4]
+        wide = channels // 4  # the global ones
+        local = channels - wide
+        self.groups = [local, wide]
         self.local_to_local = nn.Conv2d(local, local, 3, padding=1, groups=local, bias=False)
         self.global_to_local = nn.Conv2d(wide, local, 1, bias=False)
         self.local_to_global = nn.Conv2d(local, wide, 1, bias=False)

@@ -7,7 +7,12 @@ from oculi.networks.blocks.fourier import FourierConvolution
 
 
 class FTCA(nn.Module):
-    """The product of a feature map's channel, spatial and frequency attention."""
+    """The product of a feature map's channel, spatial and frequency attention.
+
+    >>> import torch
+    >>> tuple(FTCA(8)(torch.zeros(2, 8, 5, 6)).shape)
+    (2, 8, 5, 6)
+    """
 
     def __init__(self, channels: int) -> None:
         super().__init__()

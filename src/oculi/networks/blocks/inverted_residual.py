@@ -1,4 +1,4 @@
-"""The inverted residual, and with scSE the hybrid attention (HAIR) block: WHA-Net, section 3.3."""
+"""The inverted residual, and the hybrid attention (HAIR) block: WHA-Net, section 3.3."""
 
 from torch import Tensor, nn
 
@@ -9,8 +9,8 @@ from oculi.networks.blocks.excitation import SpatialChannelExcitation
 class InvertedResidual(nn.Module):
     """Expand, filter depthwise, project, and add the input where the shapes allow.
 
-    With `attention` it is the HAIR block, which has scSE after the depthwise filter. The paper's
-    also has an `activated_projection`, where MobileNetV2's is linear.
+    As it stands it is MobileNetV2's block. `attention` adds scSE after the depthwise filter, and
+    `activated_projection` ends the projection with the activation. HAIR has both.
 
     >>> import torch
     >>> block = InvertedResidual(16, 32, stride=2, attention=True)
@@ -49,3 +49,31 @@ class InvertedResidual(nn.Module):
         wide = self.depthwise(self.expand(features))  # (batch, hidden, height, width)
         result = self.project(self.attention(wide))  # (batch, outputs, height, width)
         return result + features if self.has_shortcut else result
+
+
+class HAIR(InvertedResidual):
+    """The hybrid attention inverted residual of figure 5.
+
+    >>> import torch
+    >>> tuple(HAIR(16, 16)(torch.zeros(2, 16, 8, 8)).shape)
+    (2, 16, 8, 8)
+    """
+
+    def __init__(
+        self,
+        inputs: int,
+        outputs: int,
+        *,
+        stride: int = 1,
+        expansion: int = 4,
+        activation: type[nn.Module] = nn.SiLU,
+    ) -> None:
+        super().__init__(
+            inputs,
+            outputs,
+            stride=stride,
+            expansion=expansion,
+            activation=activation,
+            attention=True,
+            activated_projection=True,
+        )

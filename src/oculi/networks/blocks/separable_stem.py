@@ -12,7 +12,11 @@ BASIS = 32
 
 
 class SeparableStem(nn.Sequential):
-    """A few 7 x 7 filters on each input channel, a 1 x 1 convolution across them, and a max pool."""
+    """A few 7 x 7 filters on each input channel, a 1 x 1 convolution across them, a max pool.
+
+    >>> tuple(SeparableStem(3, 16)(torch.zeros(2, 3, 32, 32)).shape)
+    (2, 16, 8, 8)
+    """
 
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
@@ -25,26 +29,25 @@ class SeparableStem(nn.Sequential):
     def imitate(self, weight: Tensor, *, colour: bool) -> None:
         """Factor a plain (outputs, 3, 7, 7) convolution by its singular vectors.
 
-        A colour channel gets a basis of its own. B-scans take turns at the basis of the filters summed over
-        colour, so a run of like B-scans gives the answer to one grey picture.
+        A colour channel gets a basis of its own. B-scans take turns at the basis of the filters
+        summed over colour, so a run of like B-scans gives the answer to one grey picture.
         """
         count = self.depthwise.out_channels
         if colour:
             factors = [_factor(weight[:, channel], count // 3) for channel in range(3)]
-            mixes, filters = (
-                torch.cat([mix for mix, _ in factors], dim=1),
-                torch.cat([basis for _, basis in factors]),
-            )
+            mixes = torch.cat([mix for mix, _ in factors], dim=1)  # (outputs, count)
+            filters = torch.cat([basis for _, basis in factors])  # (count, 49)
         else:
             mixes, filters = _factor(weight.sum(1), BASIS)
             turns = torch.arange(count) % BASIS
-            mixes, filters = mixes[:, turns] / turns.bincount()[turns], filters[turns]
+            mixes = mixes[:, turns] / turns.bincount()[turns]
+            filters = filters[turns]
         self.depthwise.weight.copy_(filters.view_as(self.depthwise.weight))
         self.pointwise.conv.weight.copy_(mixes[:, :, None, None])
 
 
 def _factor(weight: Tensor, rank: int) -> tuple[Tensor, Tensor]:
-    """The factors that err least on pictures, whose neighbouring pixels are alike, and not on white noise."""
+    """The factors that err least on pictures, whose neighbouring pixels are alike."""
     places = torch.cartesian_prod(torch.arange(7.0), torch.arange(7.0))
     colouring = torch.linalg.cholesky(0.9 ** torch.cdist(places, places))
     left = torch.linalg.svd(weight.flatten(1) @ colouring, full_matrices=False)[0][:, :rank]

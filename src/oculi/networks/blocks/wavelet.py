@@ -26,7 +26,13 @@ def inverse_haar_transform(bands: Tensor) -> Tensor:
 
 
 class WaveletConvolution(nn.Module):
-    """Convolve each Haar sub-band at two levels, and add the reconstruction to a 1 x 1 convolution."""
+    """Convolve each Haar sub-band at two levels, and add the result to a 1 x 1 convolution.
+
+    The height and width must be multiples of 2 ** `levels`.
+
+    >>> tuple(WaveletConvolution(4)(torch.zeros(2, 4, 8, 8)).shape)
+    (2, 4, 8, 8)
+    """
 
     def __init__(self, channels: int, *, levels: int = 2) -> None:
         super().__init__()
@@ -40,15 +46,15 @@ class WaveletConvolution(nn.Module):
         return self.base(features) + self._reconstruct(features, level=0)  # equations 5 and 7
 
     def filter_bands(self, low: Tensor, level: int) -> Tensor:
-        return inverse_haar_transform(
-            self.band_filters[level](haar_transform(low))
-        )  # equations 3, 4 and 6
+        bands = haar_transform(low)  # equation 3: (batch, 4 * channels, height / 2, width / 2)
+        return inverse_haar_transform(self.band_filters[level](bands))  # equations 4 and 6
 
     def _reconstruct(self, low: Tensor, level: int) -> Tensor:
         result = self.filter_bands(low, level)
         if level + 1 == len(self.band_filters):
             return result
-        # LL is twice a 2 x 2 mean, and what is added to it comes back halved and repeated. The factors cancel.
+        # LL is twice a 2 x 2 mean, and what is added to it comes back halved and repeated.
+        # The two factors cancel.
         deeper = self._reconstruct(functional.avg_pool2d(low, 2), level + 1)
         return result + functional.interpolate(deeper, scale_factor=2.0)
 

@@ -45,7 +45,7 @@ class ClassifierGraph(nn.Module):
         return (self.direction(embedding) @ self.prototypes.T).amax(1)
 
     def _look(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        diagnosis: Diagnosis = self.network(*inputs)
+        diagnosis: Diagnosis = self.network.diagnose(*inputs)
         return tuple(diagnosis)
 
 

@@ -89,7 +89,7 @@ class ClassificationTask(Task):
         return change_camera(square, rng, blur=0.8)
 
     def score(self, network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
-        logits = network(*self.feed(batch)).logits.float()  # (batch, classes)
+        logits = network(*self.feed(batch)).float()  # (batch, classes)
         labels = batch["label"]
         loss = focal_loss(
             logits, labels, gamma=self.recipe.focal_gamma, smoothing=self.recipe.label_smoothing

@@ -37,9 +37,9 @@ class Teacher:
         """Each sample's Kullback-Leibler divergence from the teacher: (batch,)."""
         images = blend_some(batch["image"])
         with torch.no_grad():
-            answer = torch.stack([network(images).logits for network in self.networks]).mean(0)
+            answer = torch.stack([network(images) for network in self.networks]).mean(0)
         wanted = (answer.float() / TEMPERATURE).log_softmax(1)
-        actual = (student(images).logits.float() / TEMPERATURE).log_softmax(1)
+        actual = (student(images).float() / TEMPERATURE).log_softmax(1)
         divergence = functional.kl_div(actual, wanted, reduction="none", log_target=True).sum(1)
         return TEMPERATURE**2 * divergence
 
