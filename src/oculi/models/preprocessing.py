@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from oculi.core.arrays import Floats, Pixels
 from oculi.core.disc import Disc
 from oculi.core.geometry import BLACK_LEVEL, Square, brightest_channel
+from oculi.models.clinical import ClinicalColumn
 from oculi.models.scans import ScanPreprocessing
 
 LOG_LEVELS = np.log(np.arange(256, dtype=np.float32) + 12)
@@ -28,6 +29,12 @@ class Preprocessing(BaseModel):
     )
     normalization: Literal["flatten", "red-green", "plain"] = "flatten"
     volume: ScanPreprocessing | None = None
+    clinical: tuple[ClinicalColumn, ...] | None = None
+    """The columns of clinical history that it reads beside the pictures."""
+
+    @property
+    def clinical_features(self) -> int:
+        return sum(column.features for column in self.clinical or ())
 
     def region(self, field: Pixels, disc: Disc | None) -> Square:
         if self.view == "whole" or disc is None:

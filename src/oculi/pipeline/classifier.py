@@ -23,6 +23,10 @@ class Classifier:
         return self._network([self._inputs(view) for view in views])
 
     def _inputs(self, view: View) -> Tensors:
+        history = {} if view.clinical is None else {"clinical": view.clinical}
+        return self._pictures(view) | history
+
+    def _pictures(self, view: View) -> Tensors:
         preprocessing = self.spec.preprocessing
         if preprocessing.volume:
             return pair_inputs(preprocessing, *pair_pixels(view, preprocessing))

@@ -2,7 +2,7 @@
 
 import datetime
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -16,6 +16,7 @@ from oculi.core.identity import Identity
 from oculi.core.parallel import map_in_order
 from oculi.core.record import Record
 from oculi.io.photograph import Photograph, Source
+from oculi.models.clinical import tidy_name
 from oculi.models.folder import DEFAULT_MODEL, ModelFolder, open_model
 from oculi.models.runtime import Tensors
 from oculi.pipeline.classifier import Classifier
@@ -80,6 +81,14 @@ class Predictor:
     def takes_volume(self) -> bool:
         return self.spec.preprocessing.volume is not None
 
+    def check_clinical(self, names: Iterable[str]) -> None:
+        """Raise OculiError unless this model reads each of these items of clinical history."""
+        read = [column.name for column in self.spec.preprocessing.clinical or ()]
+        for name in names:
+            if tidy_name(name) not in read:
+                known = f"It reads: {', '.join(read)}." if read else "It reads only pictures."
+                raise OculiError(f"This model has no clinical input '{name}'. {known}")
+
     def predict(
         self,
         source: Source | None = None,
@@ -90,6 +99,7 @@ class Predictor:
         patient: str | None = None,
         eye: str | None = None,
         date: str | datetime.date | None = None,
+        clinical: Mapping[str, object] | None = None,
     ) -> Record:
         """Answer for one case. A bad picture gives a record, not an exception.
 
@@ -102,13 +112,22 @@ class Predictor:
             patient: The patient's id. If a file states another, the record is an `error`.
             eye: `OD` or `OS`, or words such as `right`. It is checked likewise.
             date: The day of the photograph, year first. It is checked likewise.
+            clinical: For a model that reads a history, such as `{"age": 54, "sex": None}`.
 
         >>> from oculi.example import PHOTOGRAPH
         >>> load().predict(PHOTOGRAPH, eye="left").label
         'no_swelling'
         """
+        self.check_clinical(clinical or ())
         request = Request.typed(
-            source, volume=volume, disc=disc, name=name, patient=patient, eye=eye, date=date
+            source,
+            volume=volume,
+            disc=disc,
+            name=name,
+            patient=patient,
+            eye=eye,
+            date=date,
+            clinical=clinical,
         )
         return self.examine(request, explain=False).record
 

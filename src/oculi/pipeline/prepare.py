@@ -7,6 +7,7 @@ from oculi.core.disc import Disc
 from oculi.core.errors import UngradableError, UnreadableError
 from oculi.core.identity import ConflictError, Identity, settle
 from oculi.io.photograph import Source
+from oculi.models.clinical import encode_history
 from oculi.models.preprocessing import Preprocessing
 from oculi.models.spec import QualityLimits
 from oculi.pipeline import gradability
@@ -38,8 +39,21 @@ class Preparer:
     def prepare(self, requests: Sequence[Request]) -> list[Prepared]:
         """One value for each request. A bad file gives one with an `error`, not an exception."""
         cases = [self._read(request) for request in requests]
-        if self.preprocessing.view == "whole":
-            return cases
+        if self.preprocessing.view == "disc":
+            cases = self._locate_discs(cases)
+        return [self._add_history(case) for case in cases]
+
+    def _add_history(self, case: Prepared) -> Prepared:
+        if not self.preprocessing.clinical or case.error is not None:
+            return case
+        try:
+            features, doubts = encode_history(self.preprocessing.clinical, case.request.clinical)
+        except UnreadableError as error:
+            return replace(case, views=[], error=str(error))
+        views = [replace(one, clinical=features, doubts=one.doubts + doubts) for one in case.views]
+        return replace(case, views=views)
+
+    def _locate_discs(self, cases: list[Prepared]) -> list[Prepared]:
         fields = [field.pixels for case in cases for field in _fields_to_search(case)]
         sightings = iter(self.locator.locate(fields))
         return [

@@ -12,6 +12,7 @@ from oculi.core.disc import Disc
 from oculi.core.errors import UnreadableError
 from oculi.core.identity import Identity
 from oculi.io.photograph import Source
+from oculi.models.clinical import tidy_name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,6 +34,8 @@ class Request:
     """Which of the file's frames or pages that box is on."""
     stated: Mapping[str, Identity] = field(default_factory=dict)
     """Whose eye this is said to be, under words for who says so, such as "the manifest"."""
+    clinical: Mapping[str, str] = field(default_factory=dict)
+    """What is known of the history, by lower-case name. A model reads those that it learnt from."""
     refusal: str | None = None
     """Why the answer is an error, whatever the files hold."""
 
@@ -49,6 +52,7 @@ class Request:
             volume=item.volume,
             volume_name=None if item.volume is None else name_of(item.volume),
             stated={"the manifest" if item.row else "the file's name": item.identity},
+            clinical=item.columns,
             refusal=item.refusal,
         )
 
@@ -65,6 +69,7 @@ class Request:
         date: str | datetime.date | None = None,
         patient_name: str | None = None,
         reference: str | None = None,
+        clinical: Mapping[str, object] | None = None,
     ) -> "Request":
         """From what a user typed or a program passed. Words that are unclear make it an error.
 
@@ -76,6 +81,10 @@ class Request:
             volume=volume,
             volume_name=None if volume is None else name_of(volume),
             disc=disc,
+            clinical={
+                tidy_name(column): "" if value is None else str(value)
+                for column, value in (clinical or {}).items()
+            },
         )
         try:
             identity = Identity.parse(

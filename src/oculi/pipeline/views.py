@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from oculi.core.arrays import Pixels
+from oculi.core.arrays import Floats, Pixels
 from oculi.core.disc import Disc
 from oculi.core.geometry import Square
 from oculi.core.identity import Identity
@@ -27,6 +27,8 @@ class View:
     scans: Scans | None = None
     """Prepared, and not yet repeated to fill the network's channels."""
     scan_numbers: list[int] = field(default_factory=list)
+    clinical: Floats | None = None
+    """The clinical history, encoded."""
     doubts: list[str] = field(default_factory=list)
     """Reasons for review, whatever the network answers."""
     refusal: str | None = None

@@ -113,7 +113,7 @@ class Recipe(Strict):
     pretrained: bool = False
     """Start from ImageNet weights, which are downloaded."""
     weights: str | None = None
-    """For MOD-Net, a ResNet's safetensors file to start from."""
+    """A safetensors or PyTorch file to start from: a timm network's, or a ResNet's for MOD-Net."""
     start_from: str | None = None
     """A model to fine-tune."""
     teachers: list[str | TeacherStage] = []
@@ -129,6 +129,8 @@ class Recipe(Strict):
     locator: str = DEFAULT_LOCATOR
     """The model that finds discs in the data, and later for the trained model."""
     preprocessing: Preprocessing = Preprocessing()
+    clinical: list[str] = []
+    """Manifest columns, of numbers or categories, that the model reads beside the pictures."""
 
     augmentation: Literal["robust", "paper", "none"] = "robust"
     graft_onto: list[str] = []

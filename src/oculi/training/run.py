@@ -15,6 +15,7 @@ from oculi.models.folder import ModelFolder, open_model
 from oculi.models.policy import Policy
 from oculi.models.spec import ModelSpec
 from oculi.networks.registry import count_parameters
+from oculi.training.data.clinical import fit_clinical_columns
 from oculi.training.data.preparation import RowPreparer
 from oculi.training.data.sources import Row, credit_sources
 from oculi.training.data.store import Store
@@ -63,7 +64,8 @@ def train(
     _check_splits(rows)
     recipe = fit_to_data(recipe, rows)
     store = Store(out / CACHE)
-    task = _task(recipe, rows, store)
+    fitted = fit_clinical_columns(recipe, rows)
+    task = _task(fitted, rows, store)
     classes = task.classes
     labels = set() if recipe.is_locator else {row.case.label for row in rows}
     untaught = sorted(label for label in labels if label and label not in classes)
@@ -71,16 +73,18 @@ def train(
     odds = choose_odds(recipe, classes, untaught)
     for line in describe_policy(policy, classes) if classes else []:
         say(line)
+    for column in fitted.preprocessing.clinical or ():
+        say(f"It also reads the column '{column.name}': {column.hint}.")
     teacher = Teacher(task) if recipe.teachers else None
     torch.manual_seed(recipe.seed)
     is_resumed = (out / CHECKPOINT).exists()
     network = (
-        blank_network(recipe, len(classes)) if is_resumed else starting_network(recipe, classes)
+        blank_network(fitted, len(classes)) if is_resumed else starting_network(fitted, classes)
     )
 
     claim(out, recipe, rows)
     kept = _prepare(rows, recipe, store, out, say)
-    task = _task(recipe.model_copy(update={"classes": classes, "odds": odds}), kept, store)
+    task = _task(fitted.model_copy(update={"classes": classes, "odds": odds}), kept, store)
     for number, stage in enumerate(task.recipe.teacher_stages, start=1):
         assert teacher
         say(f"Training teacher {number}, {stage.architecture}.")

@@ -10,6 +10,7 @@ from typing import Any
 
 from oculi.core.errors import OculiError
 from oculi.datasets.manifest import write_manifest
+from oculi.models.clinical import tidy_name
 from oculi.models.folder import WEIGHTS, open_model
 from oculi.models.migrations import options_of_format_1
 from oculi.training.data.sources import Row
@@ -34,7 +35,7 @@ def claim(out: Path, recipe: Recipe, rows: list[Row]) -> None:
     It may be new or empty, hold an unfinished run of the same recipe and data, or hold a run that
     never finished an epoch.
     """
-    digest = _digest(rows)
+    digest = _digest(rows, recipe.clinical)
     if (out / MODEL).exists():
         raise OculiError(f"{out} already holds a finished run. Choose another folder.")
     if (out / RUN).exists():
@@ -113,12 +114,13 @@ def _difference(earlier: dict[str, Any], recipe: Recipe, digest: str) -> str | N
     return "other data" if earlier["data"] != digest else None
 
 
-def _digest(rows: list[Row]) -> str:
+def _digest(rows: list[Row], clinical: list[str]) -> str:
     """A hash of the rows. It takes files' names and sizes only, so that a run can be moved."""
     digest = hashlib.sha256()
     for case in (row.case for row in rows):
         paths = filter(None, (case.image, case.volume))
         files = [(path.name, path.is_file() and path.stat().st_size) for path in paths]
         facts = (files, case.label, case.split, case.cx, case.cy, case.width, case.height)
-        digest.update(ascii(facts).encode())
+        history = [case.columns.get(tidy_name(name)) for name in clinical]
+        digest.update(ascii((*facts, *history)).encode())
     return digest.hexdigest()

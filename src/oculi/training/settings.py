@@ -16,6 +16,8 @@ Settings = dict[str, Any]
 """Some of a recipe's keys."""
 
 FINE_TUNING_RATE = 5e-4
+WEIGHTS_FILE_RATE = 1e-4
+"""A foundation model, such as RETFound, forgets what it knew at a higher rate."""
 PAIRED_DEFAULTS = {
     "preprocessing": {"view": "whole", "normalization": "plain", "volume": {}},
     "augmentation": "paper",
@@ -46,6 +48,8 @@ def resolve_recipe(file: Path | None, options: Settings, *, out: Path | None = N
         defaults = _merge(PAIRED_DEFAULTS, defaults)
     elif architecture == "disc-locator":
         given = _merge(given, {"preprocessing": {"view": "whole"}})
+    elif "weights" in given:
+        defaults["schedule"] = {"learning_rate": WEIGHTS_FILE_RATE}
     elif architecture == "wha-net" and not file and "start_from" not in given:
         defaults["options"] = {"plan": "mobilenet"}
     if out and (earlier := settings_before_upgrade(out, given.get("start_from"))):
@@ -75,6 +79,10 @@ def _parents_settings(given: Settings) -> Settings:
             f"{parent.name} is a {parent.architecture}, so it cannot start a {architecture}."
         )
     inherited = parent.model_dump(include={"architecture", "options", "preprocessing", "quality"})
+    # The columns are described afresh, by the new training rows.
+    inherited["clinical"] = [
+        column["name"] for column in inherited["preprocessing"].pop("clinical") or ()
+    ]
     inherited["schedule"] = {"learning_rate": FINE_TUNING_RATE}
     if "locator" not in given and (folder.path / LOCATOR).is_dir():
         inherited["locator"] = str(folder.open_locator().path)

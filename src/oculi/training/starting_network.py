@@ -28,6 +28,7 @@ def blank_network(
         classes=classes,
         size=recipe.preprocessing.size,
         volume=recipe.preprocessing.volume,
+        clinical_features=recipe.preprocessing.clinical_features,
         options=recipe.options,
         pretrained=pretrained,
         weights=weights,
@@ -42,6 +43,8 @@ def _inherit(recipe: Recipe, classes: list[str], parent: ModelFolder) -> nn.Modu
     known_as = match_classes(classes, parent.spec)
     with_another_class = blank_network(recipe, len(classes) + 1).state_dict()
     for name in weights.keys() & inherited.keys():
+        if name.startswith("clinical_head."):  # the new data's columns are encoded differently
+            continue
         has_a_row_for_each_class = with_another_class[name].shape != weights[name].shape
         if has_a_row_for_each_class:
             rows = dict(zip(parent.spec.classes, inherited[name], strict=True))

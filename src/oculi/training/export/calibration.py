@@ -33,7 +33,7 @@ def calibrate(graph: ClassifierGraph, task: Task, is_harmless: Floats) -> Calibr
     samples = ValidationSamples(task, augmented=2 if task.recipe.augmentation == "robust" else 0)
     answers = []
     for batch in batches_on(device, samples, range(len(samples)), BATCH_SIZE):
-        logits, _, familiarity, *_ = graph(*task.feed(batch))
+        logits, _, familiarity, *_ = graph(*task.feed(batch), clinical=batch.get("clinical"))
         answers.append((logits, familiarity, batch["label"]))
     graph.cpu()
     logits, familiarity, labels = (torch.cat(column).cpu() for column in zip(*answers, strict=True))

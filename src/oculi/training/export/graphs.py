@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor, nn
 
-from oculi.networks.classifier import Diagnosis
+from oculi.networks.classifier import Classifier
 from oculi.networks.wha_net import WHANet
 
 
@@ -14,6 +14,7 @@ class ClassifierGraph(nn.Module):
 
     def __init__(self, network: nn.Module, *, mirror: bool) -> None:
         super().__init__()
+        assert isinstance(network, Classifier)
         self.network = network
         self.mirror = mirror
         self.centre: Tensor
@@ -22,10 +23,16 @@ class ClassifierGraph(nn.Module):
         self.register_buffer("prototypes", torch.empty(0))  # (prototypes, features)
 
     def forward(
-        self, image: Tensor, volume: Tensor | None = None, present: Tensor | None = None
+        self,
+        image: Tensor,
+        volume: Tensor | None = None,
+        present: Tensor | None = None,
+        clinical: Tensor | None = None,
     ) -> tuple[Tensor, ...]:
         inputs = [item for item in (image, volume, present) if item is not None]
         logits, maps, embedding, *more = self.answer(*inputs)
+        if clinical is not None:
+            logits = self.network.get_submodule("clinical_head")(logits, clinical)
         return logits, maps, self.familiarity(embedding), *more
 
     def answer(self, *inputs: Tensor) -> tuple[Tensor, ...]:
@@ -38,6 +45,7 @@ class ClassifierGraph(nn.Module):
         return logits.mean(0), (maps[0] + maps[1].flip(-1)) / 2, *(item.mean(0) for item in rest)
 
     def direction(self, embedding: Tensor) -> Tensor:
+        # A barely trained network sees all cases alike. `eps` keeps rounding from being magnified.
         return nn.functional.normalize(embedding - self.centre, dim=1, eps=1e-3)
 
     def familiarity(self, embedding: Tensor) -> Tensor:
@@ -45,8 +53,7 @@ class ClassifierGraph(nn.Module):
         return (self.direction(embedding) @ self.prototypes.T).amax(1)
 
     def _look(self, *inputs: Tensor) -> tuple[Tensor, ...]:
-        diagnosis: Diagnosis = self.network.diagnose(*inputs)
-        return tuple(diagnosis)
+        return tuple(self.network.diagnose(*inputs))
 
 
 class ScreeningGraph(ClassifierGraph):

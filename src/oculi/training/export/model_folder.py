@@ -86,6 +86,7 @@ def load_network(model: ModelFolder) -> nn.Module:
         classes=len(info.classes),
         size=info.preprocessing.size,
         volume=info.preprocessing.volume,
+        clinical_features=info.preprocessing.clinical_features,
         options=info.options,
     )
     network.load_state_dict(safetensors.torch.load(model.read(WEIGHTS)))

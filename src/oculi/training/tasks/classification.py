@@ -13,6 +13,7 @@ from oculi.networks.wha_net import WHANet
 from oculi.training.data.augmentation.camera import change_camera, change_like_the_paper
 from oculi.training.data.augmentation.framing import jitter, reframe
 from oculi.training.data.augmentation.obstacles import obscure
+from oculi.training.data.clinical import draw_history
 from oculi.training.data.sources import Row
 from oculi.training.data.store import Store
 from oculi.training.data.views import DiscViews
@@ -65,7 +66,15 @@ class ClassificationTask(Task):
     def sample(self, index: int, rng: Generator, *, augment: bool) -> Sample:
         is_plain = not augment or self.recipe.augmentation == "none"
         square = self.store.square(index) if is_plain else self._augmented(index, rng)
-        return {"image": self.recipe.preprocessing.normalize(square), "label": self.labels[index]}
+        image = self.recipe.preprocessing.normalize(square)
+        return {"image": image} | self.facts(index, rng, augment=augment)
+
+    def facts(self, index: int, rng: Generator, *, augment: bool) -> Sample:
+        """What the manifest says of a row: its label, and any clinical history."""
+        facts: Sample = {"label": self.labels[index]}
+        if columns := self.recipe.preprocessing.clinical:
+            facts["clinical"] = draw_history(columns, self.rows[index], rng, withhold=augment)
+        return facts
 
     def _augmented(self, index: int, rng: Generator) -> Pixels:
         preprocessing = self.recipe.preprocessing
@@ -90,6 +99,8 @@ class ClassificationTask(Task):
 
     def score(self, network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
         logits = network(*self.feed(batch)).float()  # (batch, classes)
+        if "clinical" in batch:
+            logits = network.get_submodule("clinical_head")(logits, batch["clinical"])
         labels = batch["label"]
         loss = focal_loss(
             logits, labels, gamma=self.recipe.focal_gamma, smoothing=self.recipe.label_smoothing

@@ -25,7 +25,7 @@ Result = TypeVar("Result")
 
 
 class PairedTask(ClassificationTask):
-    inputs = ("image", "volume", "present")
+    pictures = ("image", "volume", "present")
 
     def sample(self, index: int, rng: Generator, *, augment: bool) -> Sample:
         recipe = self.recipe
@@ -39,10 +39,8 @@ class PairedTask(ClassificationTask):
             chances = recipe.modality_dropout
             present -= rng.multinomial(1, [*chances, 1 - sum(chances)])[:2]
         # A dropped modality keeps its pixels, so that batch norm goes on seeing real ones.
-        return pair_inputs(recipe.preprocessing, square, scans) | {
-            "present": present,
-            "label": self.labels[index],
-        }
+        pair = pair_inputs(recipe.preprocessing, square, scans) | {"present": present}
+        return pair | self.facts(index, rng, augment=augment)
 
 
 def fit_to_data(recipe: Recipe, rows: list[Row]) -> Recipe:

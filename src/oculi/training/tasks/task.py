@@ -34,8 +34,8 @@ class Task(ABC):
     """
 
     classes: list[str]
-    inputs: tuple[str, ...] = ("image",)
-    """The names of the exported graph's inputs."""
+    pictures: tuple[str, ...] = ("image",)
+    """The names of the network's own inputs."""
 
     def __init__(self, recipe: Recipe, rows: list[Row], store: Store) -> None:
         self.recipe = recipe
@@ -46,12 +46,17 @@ class Task(ABC):
         self.weights = np.array([rows[index].source.weight for index in self.train], float)
         self.size = recipe.preprocessing.size
 
+    @property
+    def inputs(self) -> tuple[str, ...]:
+        """The names of the exported graph's inputs."""
+        return (*self.pictures, "clinical") if self.recipe.preprocessing.clinical else self.pictures
+
     def draw(self, rng: Generator) -> int:
         """The index of a training row."""
         return int(rng.choice(self.train, p=self.weights / self.weights.sum()))
 
     def feed(self, batch: Batch) -> list[Tensor]:
-        return [batch[name] for name in self.inputs]
+        return [batch[name] for name in self.pictures]
 
     @abstractmethod
     def sample(self, index: int, rng: Generator, *, augment: bool) -> Sample: ...
