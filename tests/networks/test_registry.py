@@ -5,6 +5,7 @@ import torch
 from oculi.core.errors import OculiError
 from oculi.models.architectures import ARCHITECTURES
 from oculi.models.scans import ScanPreprocessing
+from oculi.networks import MODNet, WHANet
 from oculi.networks.registry import build_network, count_multiply_adds, count_parameters
 
 
@@ -93,3 +94,17 @@ def test_frozen_layer_groups_of_a_timm_network_do_not_learn():
     assert fixed == {"cls_token", "pos_embed", "proj", "0", "1"}
     everything = build_network("test_vit", classes=3, size=32, options={"frozen": 99})
     assert everything.body.head.weight.requires_grad
+
+
+def test_the_networks_are_plain_modules_that_give_logits():
+    assert WHANet(num_classes=3)(torch.randn(2, 3, 256, 256)).shape == (2, 3)
+    paired = MODNet(num_classes=4, blocks=[1], width=8).eval()
+    image, volume, present = inputs("mod-net", 2, 64)
+    torch.testing.assert_close(paired(image, volume), paired(image, volume, present))
+    with pytest.raises(OculiError, match="takes 64 x 64 images"):
+        WHANet(size=64)(torch.randn(1, 3, 96, 96))
+
+
+def test_hair_adds_the_parameters_of_the_papers_table_5():
+    added = count_parameters(WHANet()) - count_parameters(WHANet(hair=False))
+    assert added / 1e6 == pytest.approx(2.147 - 1.941, abs=0.002)

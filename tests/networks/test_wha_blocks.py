@@ -15,7 +15,7 @@ from torch import nn
 from oculi.networks.blocks.agent_mvit import AgentMViT, fold, unfold
 from oculi.networks.blocks.attention import AgentAttention, SoftmaxAttention
 from oculi.networks.blocks.excitation import SpatialChannelExcitation
-from oculi.networks.blocks.inverted_residual import InvertedResidual
+from oculi.networks.blocks.inverted_residual import HAIR, InvertedResidual
 from oculi.networks.blocks.wavelet import WaveletConvolution, haar_transform, inverse_haar_transform
 from oculi.networks.classifier import PooledHead
 
@@ -138,3 +138,8 @@ def test_the_heads_maps_are_grad_cam():
     (gradient,) = torch.autograd.grad(diagnosis.logits[0, 1], features)
     grad_cam = (gradient.mean((2, 3), keepdim=True) * features).sum(1)
     torch.testing.assert_close(diagnosis.maps[:, 1] / 16, grad_cam)
+
+
+def test_hair_ends_its_projection_with_the_activation():
+    block = HAIR(8, 16, activation=nn.ReLU)
+    assert block(torch.randn(2, 8, 6, 6)).min() == 0

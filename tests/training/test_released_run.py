@@ -3,6 +3,7 @@
 import csv
 import json
 import shutil
+import zlib
 
 import lightning
 import pytest
@@ -12,6 +13,8 @@ from released.write_training_run import HERE, write_data
 
 import oculi
 from oculi.models.folder import open_model
+from oculi.models.migrations import migrate
+from oculi.networks.registry import build_network
 from oculi.training.data.sources import collect_rows
 from oculi.training.export.model_folder import load_network
 from oculi.training.run import train
@@ -67,3 +70,25 @@ def test_a_run_begun_from_an_earlier_bundled_model_keeps_the_settings_it_inherit
     (run / "run.json").write_text(json.dumps(content))
     recipe = resolve_recipe(None, {"seed": 7}, out=run)
     assert (recipe.preprocessing.size, recipe.schedule.epochs, recipe.seed) == (32, 4, 7)
+
+
+def test_a_released_wha_net_on_its_paper_plan_computes_what_it_did():
+    options = migrate({"format_version": 1, "architecture": "wha-net"})["options"]
+    network = build_network("wha-net", classes=3, size=64, options=options).eval()
+    for name, weights in network.named_parameters():
+        waves = (torch.arange(weights.numel()) * 0.37 + zlib.crc32(name.encode()) % 97).sin()
+        scale = 1.5 * weights[0].numel() ** -0.5 if weights.ndim > 1 else 1
+        weights.data = waves.reshape(weights.shape) * scale
+    image = (torch.arange(3 * 64 * 64) * 0.11).sin().reshape(1, 3, 64, 64)
+    from_the_release = [-1.9369, -8.5365, 7.1060]
+    assert network.double()(image.double())[0].tolist() == pytest.approx(from_the_release, abs=0.01)
+
+
+def test_a_released_run_on_the_paper_plan_keeps_its_network(tmp_path):
+    run = shutil.copytree(HERE / "interrupted", tmp_path / "run")
+    content = json.loads((run / "run.json").read_bytes())
+    given = {"architecture": "wha-net", "options": {"plan": "paper"}}
+    content["recipe"] |= given | {"preprocessing": {}}
+    (run / "run.json").write_text(json.dumps(content))
+    assert resolve_recipe(None, given, out=run).options == {"plan": "mobilevit"}
+    assert resolve_recipe(None, given).options == {"plan": "paper"}
