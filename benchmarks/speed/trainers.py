@@ -71,9 +71,7 @@ def plainly() -> None:
     optimizer = torch.optim.AdamW(network.parameters(), lr=5e-4)
     for (images, labels), _ in zip(batches, turns(), strict=False):
         optimizer.zero_grad()
-        torch.nn.functional.cross_entropy(
-            network(images.to(device)), labels.to(device)
-        ).backward()
+        torch.nn.functional.cross_entropy(network(images.to(device)), labels.to(device)).backward()
         optimizer.step()
 
 

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from oculi.pipeline.follow_up import compare
     from oculi.pipeline.patients import PatientAnswer
     from oculi.pipeline.predictor import Predictor, load
+    from oculi.trainer import train
 
 __all__ = [
     "Disc",
@@ -24,6 +25,7 @@ __all__ = [
     "compare",
     "evaluate",
     "load",
+    "train",
 ]
 
 _MODULES = {
@@ -35,6 +37,7 @@ _MODULES = {
     "compare": "pipeline.follow_up",
     "evaluate": "evaluating",
     "load": "pipeline.predictor",
+    "train": "trainer",
 }
 
 

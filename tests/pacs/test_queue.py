@@ -79,12 +79,12 @@ def test_an_image_that_kills_the_node_goes_last_and_then_is_answered_as_unreadab
 ):
     examine, examined = predictor.examine, []
 
-    def fatal(path):
-        examined.append(pydicom.dcmread(path).PatientID)
+    def fatal(request):
+        examined.append(pydicom.dcmread(request.image).PatientID)
         if examined[-1] == "FATAL":
             queue.release = lambda image: None  # a killed node tidies nothing up
             raise Crash
-        return examine(path)
+        return examine(request)
 
     monkeypatch.setattr(predictor, "examine", fatal)
     with closing(Queue(tmp_path, ARCHIVE)) as queue:

@@ -56,6 +56,8 @@ def test_the_papers_reframing_mirrors_a_disc_and_never_turns_it_over():
     top_left = Disc(25, 25, 10, 10)
     rng = np.random.default_rng(0)
     options = {"degrees": 20, "squeeze": 1, "upright": True}
-    discs = [reframe(pixels, top_left, Square(50, 50, 100), 32, rng, **options)[1] for _ in range(20)]
+    discs = [
+        reframe(pixels, top_left, Square(50, 50, 100), 32, rng, **options)[1] for _ in range(20)
+    ]
     assert {disc.cx < 16 for disc in discs} == {True, False}
     assert all(disc.cy < 16 for disc in discs)

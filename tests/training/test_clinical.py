@@ -2,22 +2,31 @@
 
 import csv
 import json
+import threading
+from contextlib import closing
 from dataclasses import replace
 
+import httpx
 import numpy as np
+import pydicom
 import pytest
-from fastapi.testclient import TestClient
+from dicom_files import patient_photograph, to_bytes
 from PIL import Image
+from playwright.sync_api import expect
 from typer.testing import CliRunner
 
 import oculi
 from oculi.cli.main import app
 from oculi.datasets.loading import load_cases
 from oculi.models.clinical import NumberColumn, encode_history
+from oculi.pacs.analysis import Analyser
+from oculi.pacs.peers import Destination
+from oculi.pacs.queue import Queue
 from oculi.training.data.clinical import fit_clinical_columns
 from oculi.training.data.sources import collect_rows
 from oculi.training.settings import resolve_recipe
 from oculi.training.starting_network import starting_network
+from oculi.web.server import Server
 
 RECIPE = """
 architecture = "test_resnet"
@@ -100,12 +109,14 @@ def test_a_missing_value_is_allowed_and_a_doubtful_one_is_named(
 
 def test_a_missing_number_differs_from_an_average_one():
     age = NumberColumn(name="age", mean=50, spread=10, lowest=20, highest=80)
-    encoded = [encode_history([age], {"age": cell}).features.tolist() for cell in ("50", "NA", "60")]
+    encoded = [
+        encode_history([age], {"age": cell}).features.tolist() for cell in ("50", "NA", "60")
+    ]
     assert encoded == [[1, 0], [0, 0], [1, 1]]
 
 
 def test_history_that_the_model_does_not_read_is_refused(reader, predictor, data):
-    with pytest.raises(oculi.OculiError, match="'agee'. It reads: age, sex"):
+    with pytest.raises(oculi.OculiError, match=r"'agee'\. It reads: age, sex"):
         reader.predict(data / PALE, clinical={"agee": 70})
     with pytest.raises(oculi.OculiError, match="reads only pictures"):
         predictor.predict(data / PALE, clinical={"age": 70})
@@ -120,6 +131,50 @@ def test_the_command_takes_a_history_and_answers_anew_when_it_changes(model, dat
         return json.loads(result.stdout)["label"]
 
     assert [label(70), label(25)] == ["sign", "normal"]
+
+
+@pytest.fixture(scope="module")
+def url(reader):
+    server = Server(reader, host="127.0.0.1", port=0)
+    thread = threading.Thread(target=server.start, daemon=True)
+    thread.start()
+    yield server.url
+    server.should_exit = server.force_exit = True
+    thread.join(60)
+
+
+def test_the_api_takes_a_history_as_json(url, data):
+    def post(**history):
+        files = {"image": (data / PALE).read_bytes()}
+        with httpx.Client(base_url=url, timeout=60, trust_env=False) as client:
+            return client.post("/v1/predict", files=files, data={"clinical": json.dumps(history)})
+
+    assert [post(age=age, sex=None).json()["label"] for age in (70, "25")] == ["sign", "normal"]
+    assert post(agee=70).status_code == post(age=[70]).status_code == 400
+
+
+def test_the_page_asks_for_the_history_and_answers_again(url, data, browser):
+    with closing(browser.new_page()) as page:
+        page.goto(url)
+        page.set_input_files("#files", data / PALE)
+        expect(page.locator(".card .reasons")).to_contain_text("No age was given", timeout=60_000)
+        for age, label in (("25", "normal"), ("70", "sign")):
+            page.get_by_role("button", name="Clinical history").click()
+            page.get_by_label("Age", exact=True).fill(age)
+            page.locator("#history select").select_option("female")
+            page.locator("#history .primary").click()
+            expect(page.locator(".card .headline")).to_contain_text(label, timeout=60_000)
+        expect(page.locator(".card .reasons")).to_be_hidden()
+
+
+def test_the_dicom_node_takes_age_and_sex_from_the_images_tags(reader, data, tmp_path):
+    pixels = np.asarray(Image.open(data / PALE))
+    with closing(Queue(tmp_path, Destination("ARCHIVE", "127.0.0.1", 104))) as queue:
+        for age, label in (("070Y", "sign"), ("025Y", "normal")):
+            image = patient_photograph(pixels, PatientID=age, PatientAge=age, PatientSex="F")
+            name = queue.add_image(to_bytes(image))
+            Analyser(queue, reader).analyse_next()
+            assert label in pydicom.dcmread(queue.result_path(name, "overlay")).ImageComments
 
 
 def test_fine_tuning_keeps_the_columns_and_describes_them_anew(model, data):

@@ -69,6 +69,10 @@ def test_the_policy_is_printed_before_training_and_kept_in_the_model(run):
     assert (policy.harmless, policy.urgent) == (["Normal"], ["ODE", "PPE"])
 
 
+def test_imagenet_weights_are_offered_to_a_small_set_that_starts_from_scratch(run):
+    assert "7 cases are few" in run[1] and "add --pretrained" in run[1]
+
+
 def test_a_row_with_no_disc_is_left_out_and_named(run):
     folder, printed = run
     [line] = [line for line in printed.splitlines() if "Left out" in line]

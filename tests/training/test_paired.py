@@ -126,9 +126,7 @@ def test_the_exported_model_agrees_with_torch_on_the_sample_that_training_valida
     task, graph = PairedTask(recipe, rows, store), ClassifierGraph(load_network(model), mirror=True)
     for index, row in enumerate(rows):
         sample = task.sample(index, np.random.default_rng(0), augment=False)
-        logits = graph.diagnose(
-            *(torch.from_numpy(sample[name])[None] for name in task.inputs)
-        ).logits[0]
+        logits = graph.answer(*(torch.from_numpy(sample[name])[None] for name in task.inputs))[0][0]
         expected = (logits / model.spec.calibration.temperature).softmax(0).tolist()
         record = paired.predict(row.case.image, volume=row.case.volume)
         assert list(record.probabilities.values()) == pytest.approx(expected, abs=1e-4)
@@ -362,10 +360,12 @@ def test_with_no_images_the_volumes_decide_what_stands_in(tmp_path, content, ima
     assert not pair.doubts and (pair.square is None) == (branches == "volume")
 
 
-def test_the_octa500_recipe_keeps_the_papers_three_classes(tmp_path):
+def test_the_octa500_recipe_keeps_the_papers_three_classes_and_6_mm_scans(tmp_path):
     make_octa500(tmp_path / "data", ["NORMAL", "AMD", "DR", "CNV"] * 3)
+    make_octa500(tmp_path / "data", ["NORMAL", "AMD"], field="OCTA_3mm", first=10301)
     task = prepared(tmp_path / "data", RECIPES / "octa-500.toml", tmp_path)
     assert {row.case.label for row in task.rows} == {"NORMAL", "AMD", "DR"}
+    assert {row.case.columns["field"] for row in task.rows} == {"6mm"}
     assert task.sample(0, np.random.default_rng(0), augment=True)["present"].all()
 
 

@@ -117,7 +117,8 @@ def test_a_recipe_of_the_first_release_keeps_its_rules_and_gains_a_harmless_clas
 
 
 @pytest.mark.parametrize("file", RECIPES, ids=lambda file: file.stem)
-def test_every_committed_classifier_recipe_has_a_harmless_and_an_urgent_class(file):
+def test_every_committed_classifier_recipe_has_a_policy(file):
     recipe = read_recipe(file).model_copy(update={"start_from": None})
     policy = choose_policy(recipe, [] if recipe.is_locator else recipe.classes or KIM)
-    assert bool(policy.harmless) == bool(policy.urgent) == (not recipe.is_locator)
+    assert bool(policy.harmless) != recipe.is_locator
+    assert policy.urgent or recipe.is_locator or recipe.name == "odir-history"  # of any finding

@@ -147,7 +147,7 @@ def test_each_question_recovers_its_own_overconfidence():
 
 @pytest.mark.parametrize("plan", ["paper", "mobilenet"])
 def test_screening_heads_read_the_features_that_give_the_answer(plan):
-    network = WHANet(classes=3, size=64, plan=plan, screening_heads=True).eval()
+    network = WHANet(num_classes=3, size=64, plan=plan, screening_heads=True).eval()
     image = torch.randn(2, 3, 64, 64)
     levels = network.feature_levels(image)
     assert torch.equal(levels[-1], network.features(image))

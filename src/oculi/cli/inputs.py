@@ -1,7 +1,8 @@
 """From the inputs that a user typed to a stream of cases."""
 
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 
 from oculi.core.case import Case
@@ -10,6 +11,7 @@ from oculi.datasets.discovery import find_cases
 from oculi.datasets.layouts import read_layout
 from oculi.datasets.renaming import ColumnNames
 from oculi.io.discovery import is_manifest
+from oculi.models.clinical import tidy_name
 from oculi.pipeline.predictor import Predictor
 
 
@@ -32,6 +34,26 @@ def cases_to_predict(
     if first is None:
         raise OculiError(f"No pictures found in {', '.join(map(str, inputs))}.")
     return chain([first], cases)
+
+
+def add_history(
+    cases: Iterator[Case], texts: list[str], inputs: list[Path], predictor: Predictor
+) -> Iterator[Case]:
+    """Give every case the values of --clinical. Its inputs must be one patient's files."""
+    files = max(len(inputs), 1)
+    given = list(islice(cases, files + 1))
+    if len(given) > files or any(map(is_manifest, inputs)):
+        raise OculiError(
+            "--clinical goes with one patient's files. For more, give a manifest those columns."
+        )
+    history = {}
+    for text in texts:
+        name, sign, value = text.partition("=")
+        if not sign or tidy_name(name) in history:
+            raise OculiError(f"--clinical {name}: give each once, as NAME=VALUE, such as age=54.")
+        history[tidy_name(name)] = value
+    predictor.check_clinical(history)
+    return (replace(case, columns=case.columns | history) for case in given)
 
 
 def _cases_in(path: Path, predictor: Predictor, columns: ColumnNames | None) -> Iterable[Case]:

@@ -1,6 +1,6 @@
 """What every classifier gives to training and export."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from torch import Tensor, nn
 
@@ -23,10 +23,10 @@ class Classifier(nn.Module):
         self.clinical_head: ClinicalHead | None = None
         """Applied to the logits afterwards, if the model also reads a clinical history."""
 
-    def forward(self, *pictures: Tensor) -> Tensor:
-        return self.diagnose(*pictures).logits
+    def forward(self, *pictures: Any, **named: Any) -> Tensor:
+        return self.diagnose(*pictures, **named).logits
 
-    def diagnose(self, *pictures: Tensor) -> Diagnosis:
+    def diagnose(self, *pictures: Any, **named: Any) -> Diagnosis:
         raise NotImplementedError
 
 

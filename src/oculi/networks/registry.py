@@ -19,7 +19,7 @@ from oculi.networks.clinical_head import ClinicalHead
 from oculi.networks.concatenation import Concatenation
 from oculi.networks.disc_locator import DiscLocator
 from oculi.networks.mod_net import MODNet
-from oculi.networks.resnet_transfer import load_resnet
+from oculi.networks.resnet_transfer import donor_for, load_resnet
 from oculi.networks.timm_classifier import SHUFFLENETS, ShuffleNet, TimmClassifier
 from oculi.networks.transfer import load_mobilenet
 from oculi.networks.weights_file import load_into_timm_network
@@ -91,6 +91,21 @@ def build_network(
     if clinical_features and isinstance(network, Classifier):
         network.clinical_head = ClinicalHead(clinical_features, num_classes=classes)
     return network
+
+
+def has_imagenet_weights(name: str, options: dict[str, Any]) -> bool:
+    """Whether `pretrained` can work for this network. Nothing is downloaded to find out.
+
+    >>> has_imagenet_weights("resnet18", {}), has_imagenet_weights("wha-net", {"plan": "paper"})
+    (True, False)
+    """
+    if name == "wha-net":
+        return options.get("plan") == "mobilenet"
+    if name == "mod-net":
+        return options.get("width", 64) == 64 and bool(donor_for(options.get("blocks", [3])))
+    if name in ARCHITECTURES or name in SHUFFLENETS:
+        return True
+    return timm.is_model_pretrained(name)
 
 
 def _borrowed_network(name: str) -> Callable[..., nn.Module]:

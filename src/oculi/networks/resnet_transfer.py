@@ -1,5 +1,6 @@
 """ImageNet weights for MOD-Net's branches."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 import timm
@@ -34,11 +35,16 @@ def load_resnet(network: MODNet, file: Path | None = None) -> None:
             ) from None
 
 
+def donor_for(blocks: Sequence[int]) -> str | None:
+    """The ImageNet ResNet whose first stages have these numbers of blocks."""
+    fitting = (name for plan, name in DONORS.items() if plan[: len(blocks)] == tuple(blocks))
+    return next(fitting, None)
+
+
 def _read(branch: ResidualBranch, file: Path | None) -> dict[str, Tensor]:
     if file:
         return read_weights(file)
-    blocks = tuple(len(list(stage.children())) for stage in branch.stages)
-    donor = next((name for plan, name in DONORS.items() if plan[: len(blocks)] == blocks), None)
+    donor = donor_for([len(list(stage.children())) for stage in branch.stages])
     if donor is None:
         raise OculiError(
             "ImageNet weights fit blocks = [3, 4, 6, 3] or [2, 2, 2, 2], or their first stages."

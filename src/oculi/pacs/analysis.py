@@ -2,9 +2,11 @@
 
 import sqlite3
 import threading
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
+from oculi.io.dicom.history import read_history
 from oculi.pacs.fingerprints import fingerprints
 from oculi.pacs.logs import describe, log
 from oculi.pacs.queue import Queue, QueuedImage
@@ -12,6 +14,7 @@ from oculi.pacs.results import Results
 from oculi.pacs.source import SourceImage, read_source
 from oculi.pacs.uids import digest
 from oculi.pipeline.predictor import Examination, Predictor
+from oculi.pipeline.request import Request
 
 MAX_CRASHES = 3
 """After so many, an image is answered as unreadable. After twice as many, it is set aside."""
@@ -53,17 +56,18 @@ class Analyser:
             return
         path = self._queue.image_path(image.name)
         source = read_source(path)
-        examination = self._examine(path, image.crashes)
+        examination = self._examine(path, source, image.crashes)
         # Two images under one UID take turns, so that the second sees the first.
         with self._uid_locks[hash(source.instance) % len(self._uid_locks)]:
             self._answer(image, source, examination)
 
-    def _examine(self, path: Path, crashes: int) -> Examination:
+    def _examine(self, path: Path, source: SourceImage, crashes: int) -> Examination:
         """Whatever goes wrong, the PACS is told that this image has no grade."""
         reason = f"Oculi stopped {MAX_CRASHES} times while reading this image"
         if crashes < MAX_CRASHES:
             try:
-                return self._predictor.examine(path)
+                history = read_history(source.header)
+                return self._predictor.examine(replace(Request.of(path), clinical=history))
             except Exception as error:
                 reason = f"Oculi failed on this image ({describe(error)})"
         return Examination(self._predictor.fail(path, reason))

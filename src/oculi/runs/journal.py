@@ -54,13 +54,15 @@ class Journal:
 
     def __init__(self, path: Path, predictor: Predictor) -> None:
         self._settings = (version("oculi"), predictor.model_id, predictor.threshold)
+        self._clinical = [column.name for column in predictor.spec.preprocessing.clinical or ()]
         self._database = Database(path, migrations=_MIGRATIONS)
         self._database.run("PRAGMA secure_delete = ON")  # it holds patients' ids
 
     def key(self, case: Case) -> str:
         """Changes with anything that can change the case's answer."""
         files = [path and (os.fspath(path), stamp(path)) for path in (case.image, case.volume)]
-        stated = (case.name, vars(case.identity), case.refusal)
+        history = map(case.columns.get, self._clinical)
+        stated = (case.name, vars(case.identity), case.refusal, *history)
         return hashlib.sha256(ascii((files, stated, self._settings)).encode()).hexdigest()
 
     def get(self, key: str) -> Answer | None:

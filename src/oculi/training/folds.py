@@ -54,7 +54,7 @@ def plan_column_folds(rows: list[Row], heading: str, *, seed: int) -> list[FoldP
 
     plans = []
     for number, name in enumerate(names, start=1):
-        sides = {}
+        sides: dict[int, str] = {}
         for person in people:
             held_out = [index for index in person if values[index] == name]
             sides |= dict.fromkeys(held_out, "test") or dict.fromkeys(person, "train")

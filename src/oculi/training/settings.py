@@ -39,15 +39,15 @@ def resolve_recipe(file: Path | None, options: Settings, *, out: Path | None = N
     >>> resolve_recipe(None, {"schedule": {"epochs": 3}}).start_from
     'disc-edema'
     """
-    given = _merge(read_recipe(file).model_dump(exclude_unset=True) if file else {}, options)
+    given = merge(read_recipe(file).model_dump(exclude_unset=True) if file else {}, options)
     if not file and not given.keys() & {"architecture", "start_from", "pretrained", "weights"}:
         given["start_from"] = DEFAULT_MODEL
     defaults = _parents_settings(given) if "start_from" in given else {}
     architecture = given.get("architecture") or defaults.get("architecture", "wha-net")
     if architecture in PAIRED:
-        defaults = _merge(PAIRED_DEFAULTS, defaults)
+        defaults = merge(PAIRED_DEFAULTS, defaults)
     elif architecture == "disc-locator":
-        given = _merge(given, {"preprocessing": {"view": "whole"}})
+        given = merge(given, {"preprocessing": {"view": "whole"}})
     elif "weights" in given:
         defaults["schedule"] = {"learning_rate": WEIGHTS_FILE_RATE}
     elif architecture == "wha-net" and not file and "start_from" not in given:
@@ -58,7 +58,7 @@ def resolve_recipe(file: Path | None, options: Settings, *, out: Path | None = N
             given["options"] = earlier["options"]
 
     try:
-        recipe = Recipe.model_validate(_merge(defaults, given))
+        recipe = Recipe.model_validate(merge(defaults, given))
     except ValidationError as error:
         raise OculiError(describe_invalid(error)) from None
     takes_volumes = recipe.architecture in PAIRED and recipe.preprocessing.view == "whole"
@@ -93,11 +93,12 @@ def _parents_settings(given: Settings) -> Settings:
     return inherited
 
 
-def _merge(base: Settings, changes: Settings) -> Settings:
+def merge(base: Settings, changes: Settings) -> Settings:
+    """`base` with each change that is not None. Tables are merged key by key."""
     merged = dict(base)
     for key, value in changes.items():
         if isinstance(value, dict):
-            merged[key] = _merge(merged.get(key) or {}, value)
+            merged[key] = merge(merged.get(key) or {}, value)
         elif value is not None:
             merged[key] = value
     return merged

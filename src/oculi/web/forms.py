@@ -3,7 +3,7 @@
 from dataclasses import astuple, replace
 from typing import Annotated, Any, Self
 
-from pydantic import Field, Json, WithJsonSchema, field_validator, model_validator
+from pydantic import Field, Json, StrictBool, WithJsonSchema, field_validator, model_validator
 
 from oculi.core.disc import Disc
 from oculi.core.errors import OculiError, UnreadableError
@@ -19,6 +19,7 @@ MOST_CASES = 32
 """In one request. The pixels of all of them are in memory at once."""
 
 LongText = Annotated[str, Field(max_length=MOST_LETTERS)]
+History = dict[Text, Text | StrictBool | int | float | None]
 
 
 def takes_box(predictor: Predictor) -> bool:
@@ -44,6 +45,9 @@ class CaseForm(Form):
     disc: Annotated[Json[Disc] | None, WithJsonSchema({"type": "string"})] = Field(
         None, description="A box to use instead of the locator's, as JSON like the record's disc."
     )
+    clinical: Annotated[Json[History] | None, WithJsonSchema({"type": "string"})] = Field(
+        None, description='For a model that reads a history, JSON such as {"age": 54, "sex": null}.'
+    )
     frame: int = Field(0, ge=0, description="The frame or page that the box is on, from 0.")
 
     @field_validator("disc")
@@ -68,6 +72,7 @@ class CaseForm(Form):
         """What the pipeline is asked. It settles the identity, with the files' own."""
         if self.disc and not takes_box(predictor):
             raise OculiError("This model reads the whole picture, so it takes no disc.")
+        predictor.check_clinical(self.clinical or ())
         volume = join_uploads(self.volume) if self.volume else None
         first = self.image or volume
         assert first
@@ -81,6 +86,7 @@ class CaseForm(Form):
             date=self.date,
             patient_name=patient_name,
             reference=reference,
+            clinical=self.clinical,
         )
         request = replace(request, frame=self.frame, volume_name=volume.name if volume else None)
         return self._read_name(request, first.name) if self.names else request

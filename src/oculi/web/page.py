@@ -117,6 +117,7 @@ def _settings(predictor: Predictor) -> dict[str, Any]:
         "mostFiles": MOST_FILES,
         "headerSize": HEADER_BYTES,
         "takesBox": takes_box(predictor),
+        "takesHistory": bool(predictor.spec.preprocessing.clinical),
         "takesVolume": predictor.takes_volume,
         "triageWords": {triage: tone.word for triage, tone in TONES.items()},
         "csvHeading": heading,

@@ -48,6 +48,13 @@ def command(
         typer.Option(metavar="DIR", help="Also write tables, overlays and report.html here."),
     ] = None,
     column: options.Columns = None,
+    clinical: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=VALUE",
+            help="One patient's history, for a model that reads it. May be repeated.",
+        ),
+    ] = None,
     threshold: options.Threshold = None,
     pdf: options.Pdf = False,
     dicom: Annotated[
@@ -65,7 +72,7 @@ def command(
     ] = None,
 ) -> None:
     """Say whether the optic disc in each photograph is swollen, or run a model of your own."""
-    from oculi.cli.inputs import cases_to_predict
+    from oculi.cli.inputs import add_history, cases_to_predict
     from oculi.cli.printing import print_patients, print_records, with_progress
     from oculi.core.record import DISCLAIMER
     from oculi.pipeline.predictor import load
@@ -80,6 +87,8 @@ def command(
     columns = options.parse_columns(column)
     predictor = load(model, locator=locator, threshold=threshold)
     cases = cases_to_predict(paths, volume, predictor, columns=columns)
+    if clinical:
+        cases = add_history(cases, clinical, paths, predictor)
     if names is not None:
         from oculi.datasets.names import NamePattern, apply_names
 

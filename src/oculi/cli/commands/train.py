@@ -1,10 +1,10 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from oculi.cli.options import Columns, parse_columns
-from oculi.extras import needs_extra
 
 
 def command(
@@ -37,7 +37,7 @@ def command(
     ] = False,
     weights: Annotated[
         str | None,
-        typer.Option(metavar="FILE", help="Start mod-net from a ResNet in this safetensors file."),
+        typer.Option(metavar="FILE", help="Start --arch from this safetensors or PyTorch file."),
     ] = None,
     harmless: Annotated[
         list[str] | None,
@@ -50,6 +50,12 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="CLASS", help="A class to be seen today. Repeat it, the most urgent first."
+        ),
+    ] = None,
+    clinical: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN", help="Also learn from this column, such as age. May be repeated."
         ),
     ] = None,
     column: Columns = None,
@@ -79,23 +85,36 @@ def command(
     seed: Annotated[int | None, typer.Option(metavar="N")] = None,
 ) -> None:
     """Train a model. Run the same command again to resume after an interruption."""
-    with needs_extra("train"):
-        from oculi.cli.training import train_and_report
-        from oculi.training.settings import resolve_recipe
+    from oculi.cli.printing import printable
+    from oculi.models.folder import open_model
+    from oculi.trainer import train
 
-    options = {
-        "architecture": arch,
-        "start_from": start,
-        "pretrained": pretrained or None,
-        "weights": weights,
-        "preprocessing": {"view": "whole" if whole_image else None, "size": size},
-        "schedule": {"epochs": epochs},
-        "policy": {"harmless": harmless or None, "urgent": urgent or None},
-        "columns": parse_columns(column),
-        "split": split,
-        "devices": devices,
-        "seed": seed,
-    }
-    train_and_report(
-        data, resolve_recipe(recipe, options, out=out), out, folds=folds, column=cross_validate
+    def say(line: str) -> None:
+        print(printable(line), file=sys.stderr)
+
+    model = train(
+        data,
+        out,
+        arch=arch,
+        recipe=recipe,
+        start_from=start,
+        pretrained=pretrained,
+        weights=weights,
+        harmless=harmless or None,
+        urgent=urgent or None,
+        clinical=clinical or None,
+        columns=parse_columns(column),
+        split=split,
+        whole_image=whole_image,
+        size=size,
+        epochs=epochs,
+        folds=folds,
+        cross_validate=cross_validate,
+        devices=devices,
+        seed=seed,
+        say=say,
     )
+    print(model)
+    if open_model(model).spec.task == "classification":
+        splits = out / "splits.csv"
+        say(f'Next: oculi evaluate "{splits}" --model "{model}" --out "{out / "evaluation"}"')

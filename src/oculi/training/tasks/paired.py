@@ -44,7 +44,7 @@ class PairedTask(ClassificationTask):
 
 
 def fit_to_data(recipe: Recipe, rows: list[Row]) -> Recipe:
-    """Unless the recipe says what the 2D image is, go by the data, and ask for no more voxels than it has."""
+    """Unless the recipe says what the 2D image is, let the data settle that and the sizes."""
     settings = recipe.preprocessing.volume
     if settings is None or settings.image:
         return recipe

@@ -24,7 +24,9 @@ export function askForIdentity(card, visits) {
   form.onsubmit = (event) => {
     event.preventDefault();
     dialog.close();
-    card.change(Object.fromEntries(new FormData(form)));
+    const changes = Object.fromEntries(new FormData(form));
+    const isAnotherPatient = card.fields.patient && changes.patient !== card.fields.patient;
+    card.change(isAnotherPatient ? { ...changes, clinical: null } : changes);
   };
   dialog.showModal();
 }

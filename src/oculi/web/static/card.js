@@ -6,6 +6,7 @@ import { ask } from "./client.js";
 import { clone, list, say, settings, showTriage } from "./dom.js";
 import { editBox } from "./editor.js";
 import { choose } from "./files.js";
+import { askForHistory } from "./history.js";
 import { report } from "./problems.js";
 import { offerReferral } from "./referral.js";
 import { showOct, showScans } from "./scans.js";
@@ -102,6 +103,7 @@ export class Card {
     const attach = (uploads) => this.change({ [VOLUME_FIELD]: uploads });
     const actions = {
       ".assign": () => askForIdentity(this, this.#board.visits),
+      ".history": () => askForHistory(this),
       ".refer": () => offerReferral([this]),
       ".move": () => this.#edit(this.record),
       ".automatic": () => this.change({ disc: null, frame: null }),
@@ -186,6 +188,7 @@ export class Card {
     const isWhollyKnown = record?.patient && record.eye;
     const shown = {
       ".assign": record,
+      ".history": record && settings.takesHistory,
       ".refer": isRead && !record.patient,
       ".move": settings.takesBox && frames?.[record.frame],
       ".automatic": this.fields.disc,
