@@ -1,8 +1,10 @@
-"""Time a GAMMA-sized case, a 2992 x 2000 photograph and 256 JPEG B-scans of 512 x 992, from files to answer.
+"""Time a GAMMA-sized case from files to answer.
+
+It is a 2992 x 2000 photograph and 256 JPEG B-scans of 512 x 992.
 
     python benchmarks/volumes.py --out runs/volumes [--recipe recipes/gamma.toml] [--model DIR]
 
-With no model it trains one for a single step on drawn cases, since speed does not depend on the weights.
+With no model it trains one for a single step, since speed does not depend on the weights.
 """
 
 import argparse

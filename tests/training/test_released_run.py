@@ -42,7 +42,7 @@ def test_a_released_model_answers_and_is_never_routine(manifest):
 
 def test_a_released_run_resumes_to_the_weights_that_the_release_reached(manifest, tmp_path):
     run = shutil.copytree(HERE / "interrupted", tmp_path / "run")
-    recipe = resolve_recipe(HERE / "recipe.toml", {}, out=run)
+    recipe = resolve_recipe(HERE / "recipe.toml", {"repeat_spread": 2}, out=run)
     epochs = []
     watch = lightning.pytorch.callbacks.LambdaCallback(
         on_train_epoch_start=lambda trainer, _: epochs.append(trainer.current_epoch)
@@ -60,7 +60,7 @@ def test_a_released_run_resumes_to_the_weights_that_the_release_reached(manifest
         for each in (model, open_model(HERE / "finished"))
     )
     torch.testing.assert_close(actual, expected, atol=5e-3, rtol=1e-2)
-    assert model.spec.policy.harmless == ["normal"]
+    assert (model.spec.policy.harmless, model.spec.repeat_spread) == (["normal"], 2)
 
 
 def test_a_run_begun_from_an_earlier_bundled_model_keeps_the_settings_it_inherited(tmp_path):

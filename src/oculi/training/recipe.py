@@ -19,7 +19,16 @@ from oculi.models.spec import QualityLimits, Screening
 PAIRED = ("mod-net", "concatenation")
 """The architectures that take a volume."""
 
-AFTER_TRAINING = {"name", "summary", "threshold", "odds", "screening", "policy", "quality"}
+AFTER_TRAINING = {
+    "name",
+    "summary",
+    "threshold",
+    "odds",
+    "screening",
+    "policy",
+    "quality",
+    "repeat_spread",
+}
 """The keys that have no effect on the weights, and so may change when a run is resumed."""
 
 Share = Annotated[float, Field(ge=0, le=0.5)]
@@ -164,6 +173,8 @@ class Recipe(Strict):
     policy: Policy | None = None
     """Keys that it leaves out are inherited: see `training.rules`."""
     quality: QualityLimits = Field(default_factory=QualityLimits)
+    repeat_spread: PositiveFloat | None = None
+    """What `oculi compare` takes for noise. It is measured for each model, so never inherited."""
 
     @property
     def finished_teachers(self) -> list[str]:

@@ -1,6 +1,7 @@
 """One training run, from a recipe and data to a model folder."""
 
 import shutil
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def train(
     out: Path,
     *,
     callbacks: Sequence[lightning.Callback] = (),
-    say: Say = print,
+    say: Say = lambda line: print(line, file=sys.stderr),
 ) -> ModelFolder:
     """Train a model, and leave it in `out/model`. Called again after a break, it carries on.
 
@@ -165,6 +166,7 @@ def _export(
         calibration=finished.calibration,
         threshold=recipe.threshold,
         policy=policy,
+        repeat_spread=recipe.repeat_spread,
         data=credit_sources(task.rows, parents),
         results=min(history, key=lambda epoch: epoch["val_loss"]),
     )
