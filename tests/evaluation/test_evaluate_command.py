@@ -9,6 +9,7 @@ import pytest
 from commands import run_oculi, without
 from PIL import Image
 
+import oculi
 from oculi.core.case import Case
 from oculi.datasets.fingerprints import SEEN, Seen, describe_seen, take_fingerprint
 from oculi.datasets.manifest import write_manifest
@@ -226,6 +227,22 @@ def test_the_sheet_that_was_trained_on_gives_the_held_out_cases(sheet, cases, tm
     assert metrics["models"][0]["overall"]["quadratic_kappa"]["value"] is not None
     assert not (tmp_path / "out" / "figures" / "model-2-confusion.svg").exists()
     assert (tmp_path / "out" / "figures" / "mine.svg").exists()
+
+
+def test_models_that_name_their_classes_differently_are_compared_class_by_class(sheet, tmp_path):
+    renamed = copy_model(
+        tmp_path / "renamed",
+        classes=["Normal", "ODE", "PPE"],
+        policy=Policy(harmless=["Normal"], urgent=["ODE"]),
+        calibration=Calibration(),
+    )
+    report = oculi.evaluate(sheet, ["disc-edema", renamed])
+    first, second = (model["by_class"] for model in report.metrics["models"])
+    assert report.tables["main"].rows[0][2].estimate.value == second["ODE"]["recall"]["value"]
+    gap = report.metrics["comparisons"][0]["by_class"]["edema"]["auc"]["value"]
+    assert gap == pytest.approx(second["ODE"]["auc"]["value"] - first["edema"]["auc"]["value"])
+    assert "edema as ODE" in str(report)
+    assert report.figures["roc"].count(b">AUC ") == 2
 
 
 def test_a_fine_tuned_model_has_seen_what_its_parent_did(cases, tmp_path):

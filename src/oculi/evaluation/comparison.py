@@ -1,12 +1,12 @@
 """Two models on the same cases."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from oculi.core.triage import Triage
 from oculi.evaluation.analysis import USUAL_TARGETS, Targets
 from oculi.evaluation.bootstrap import Estimate, percentile_estimate
 from oculi.evaluation.intervals import resample
-from oculi.evaluation.labels import find_name
 from oculi.evaluation.outcomes import Array, Outcomes
 
 OF_ALL_CASES = {
@@ -31,12 +31,19 @@ class Comparison:
     """For the classes that both have, under the reference's names."""
 
 
-def compare(model: Outcomes, reference: Outcomes, targets: Targets = USUAL_TARGETS) -> Comparison:
+def compare(
+    model: Outcomes,
+    reference: Outcomes,
+    targets: Targets = USUAL_TARGETS,
+    *,
+    names: Mapping[str, str | None] | None = None,
+) -> Comparison:
     """Paired differences, on the same resamples of the same patients.
 
         gain = compare(fine_tuned, bundled).differences["macro_auc"]
 
     Metrics of graded cases use those that both graded, so neither gains by refusing the hard ones.
+    `names` gives the model's name for each of the reference's classes, if they differ.
     """
     ours = _resample_beside(model, reference, targets)
     theirs = _resample_beside(reference, model, targets)
@@ -47,7 +54,8 @@ def compare(model: Outcomes, reference: Outcomes, targets: Targets = USUAL_TARGE
 
     by_class = {}
     for their_index, label in enumerate(reference.classes):
-        if own_label := find_name(label, model.classes):
+        own_label = (names or {}).get(label, label)
+        if own_label in model.classes:
             our_index = model.classes.index(own_label)
             by_class[label] = {
                 name: _difference(ours[name][:, our_index], theirs[name][:, their_index])

@@ -1,11 +1,12 @@
 """A model under evaluation, and how the data's labels map to its classes."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from oculi.core.case import Case
 from oculi.core.errors import OculiError
 from oculi.core.record import Record
+from oculi.datasets.classes import match_classes
 from oculi.evaluation.folds import Fold
 from oculi.evaluation.labels import find_name, listed, match_labels, order_classes
 from oculi.models.spec import ModelSpec
@@ -28,6 +29,8 @@ class EvaluatedModel:
     """Whether that order is known to run from the least to the most severe."""
     class_of: dict[str, str]
     """For each of the data's labels."""
+    synonyms: dict[str, str] = field(default_factory=dict)
+    """The labels that are no class's name, but that the model knows as another word for one."""
 
     @classmethod
     def of(
@@ -43,7 +46,10 @@ class EvaluatedModel:
         fullest = max(folds, key=lambda fold: len(fold.model.spec.classes))
         predictor = fullest.load()
         spec = predictor.spec
-        class_of = match_labels((case.label for case in cases if case.label), spec.classes, renames)
+        meant = {case.label: renames.get(case.label, case.label) for case in cases if case.label}
+        unknown = [name for name in meant.values() if not find_name(name, spec.classes)]
+        synonyms = match_classes(unknown, spec)
+        meant = {label: synonyms.get(name, name) for label, name in meant.items()}
         ordered = order_classes(spec.classes, order)
         return cls(
             name=name,
@@ -53,7 +59,8 @@ class EvaluatedModel:
             threshold=predictor.threshold,
             classes=ordered or spec.classes,
             is_ordered=ordered is not None,
-            class_of=class_of,
+            class_of=match_labels(meant, spec.classes, meant),
+            synonyms=synonyms,
         )
 
     def listed_like(self, other: "EvaluatedModel") -> "EvaluatedModel":
@@ -87,13 +94,17 @@ class EvaluatedModel:
         """By the model's own names for the classes. An empty name stands for the leading class."""
         matched = {}
         for given, share in prevalence.items():
-            name = find_name(given, self.classes) if given else next(iter(self.lead_classes), None)
+            name = self.own_name(given) if given else next(iter(self.lead_classes), None)
             if name is None:
                 raise OculiError(
                     f"Give --prevalence as CLASS={share:g}, with one of {listed(self.classes)}."
                 )
             matched[name] = share
         return matched
+
+    def own_name(self, name: str) -> str | None:
+        """This model's class for one of another model's, which may be called something else."""
+        return find_name(name, self.classes) or match_classes([name], self.spec).get(name)
 
     def relabel(self, case: Case) -> Case:
         """The case with its label as one of the model's classes."""

@@ -18,7 +18,6 @@ from oculi.evaluation.cohort import Cohort, Overlap
 from oculi.evaluation.comparison import Comparison, compare
 from oculi.evaluation.groups import group_rows
 from oculi.evaluation.intervals import Scores, at_prevalence, score
-from oculi.evaluation.labels import find_name
 from oculi.evaluation.models import EvaluatedModel
 from oculi.evaluation.outcomes import Outcomes
 from oculi.evaluation.units import UnitRows, decide, join_rows, label_units
@@ -66,7 +65,7 @@ class ModelResults:
 
         self.scores = score(self.outcomes, analysis.targets)
         for name, share in analysis.prevalence.items():
-            if own_name := find_name(name, model.classes):
+            if own_name := model.own_name(name):
                 of_class = self.scores.by_class[own_name]
                 of_class |= at_prevalence(of_class, share)
 
@@ -176,9 +175,12 @@ class Evaluation:
         ]
         self.reference = self.models[0]
         self.comparisons: list[tuple[str, Comparison]] = [
-            (other.model.name, compare(other.outcomes, self.reference.outcomes, analysis.targets))
-            for other in self.models[1:]
+            (other.model.name, self._compare(other)) for other in self.models[1:]
         ]
+
+    def _compare(self, other: ModelResults) -> Comparison:
+        names = {name: other.model.own_name(name) for name in self.reference.model.classes}
+        return compare(other.outcomes, self.reference.outcomes, self.analysis.targets, names=names)
 
     def to_dict(self) -> dict[str, Any]:
         """The content of `metrics.json`."""

@@ -8,8 +8,6 @@ from typing import Any
 
 from oculi.core.record import DISCLAIMER
 from oculi.evaluation.cohort import EXCLUSIONS
-from oculi.evaluation.comparison import Comparison
-from oculi.evaluation.intervals import Scores
 from oculi.evaluation.results import Evaluation, ModelResults
 from oculi.reports import evaluation_wording, plots
 from oculi.reports.evaluation_methods import methods
@@ -122,16 +120,18 @@ class EvaluationReport:
         """The main results. Each metric's name comes last, so a narrow screen cuts no figure."""
         evaluation = self.evaluation
         metrics = headline_metrics(evaluation)
-        blocks: list[tuple[str, Scores | Comparison]] = []
-        blocks += [(results.model.name, results.scores) for results in evaluation.models]
+        blocks = [
+            (results.model.name, [metric.of_model(results) for metric in metrics])
+            for results in evaluation.models
+        ]
         for name, comparison in evaluation.comparisons:
-            blocks.append((f"{name} minus {evaluation.reference.model.name}", comparison))
+            title = f"{name} minus {evaluation.reference.model.name}"
+            blocks.append((title, [metric.measure(comparison) for metric in metrics]))
 
         lines = [evaluation_wording.selection(evaluation)]
-        for title, source in blocks:
+        for title, measures in blocks:
             lines += ["", f"{title}, with 95% intervals"]
-            for metric in metrics:
-                measure = metric.measure(source)
+            for metric, measure in zip(metrics, measures, strict=True):
                 if measure.estimate.value is not None or not measure.is_difference:
                     lines.append(f"{measure.value:>10} {measure.interval:<18} {metric.title}")
         return "\n".join([*lines, "", *evaluation_wording.cautions(evaluation)]).rstrip()

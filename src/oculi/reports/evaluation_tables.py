@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from oculi.evaluation.bootstrap import Estimate
 from oculi.evaluation.cohort import EXCLUSIONS
 from oculi.evaluation.comparison import Comparison
 from oculi.evaluation.intervals import Scores
-from oculi.evaluation.labels import find_name
 from oculi.evaluation.results import Evaluation, ModelResults
 from oculi.reports import evaluation_wording as words
 from oculi.reports.result_table import Cell, Measure, ResultTable
@@ -39,11 +38,16 @@ class Metric:
         if self.label is None:
             found = source.overall if isinstance(source, Scores) else source.differences
         else:
-            found = source.by_class.get(find_name(self.label, list(source.by_class)) or "", {})
+            found = source.by_class.get(self.label, {})
         return found.get(self.name, Estimate(None))
 
     def measure(self, source: Scores | Comparison) -> Measure:
         return Measure(self.estimate(source), self.name, isinstance(source, Comparison))
+
+    def of_model(self, results: ModelResults) -> Measure:
+        """As `measure`, for a model that may have its own name for the class."""
+        label = self.label and (results.model.own_name(self.label) or self.label)
+        return replace(self, label=label).measure(results.scores)
 
 
 def make_tables(evaluation: Evaluation) -> dict[str, ResultTable]:
@@ -127,7 +131,7 @@ def _across_models(title: str, evaluation: Evaluation, metrics: list[Metric]) ->
         f"{title} per {evaluation.analysis.per}, with 95% intervals",
         ["Metric", *(results.model.name for results in evaluation.models)],
         [
-            [metric.title, *(metric.measure(results.scores) for results in evaluation.models)]
+            [metric.title, *(metric.of_model(results) for results in evaluation.models)]
             for metric in metrics
         ],
     )

@@ -153,6 +153,11 @@ def cautions(evaluation: Evaluation) -> list[str]:
         notes.append("The data is synthetic: these figures say nothing about real eyes.")
     notes.extend(filter(None, map(_overlap_caution, evaluation.models)))
     for results in evaluation.models:
+        if results.model.synonyms:
+            pairs = ", ".join(
+                f"{label} as {name}" for label, name in results.model.synonyms.items()
+            )
+            notes.append(f"For {results.model.name}, labels were read by their meaning: {pairs}.")
         if not results.model.spec.policy.harmless:
             notes.append(
                 f"{results.model.name} names no class as harmless, so it clears no case as "

@@ -20,7 +20,6 @@ from sklearn.metrics import precision_recall_curve, roc_curve
 
 from oculi.evaluation.bootstrap import Estimate
 from oculi.evaluation.curves import calibration_curve, review_curve
-from oculi.evaluation.labels import find_name
 from oculi.evaluation.metrics import ratio
 from oculi.evaluation.outcomes import Outcomes
 from oculi.evaluation.results import Evaluation, ModelResults
@@ -145,7 +144,7 @@ def _roc_of_models(axes: Axes, models: list[ModelResults], label: str) -> None:
     """A dot marks each model's own answers. With three or more classes it may lie off the curve."""
     axes.plot([0, 1], [0, 1], color="lightgrey")
     for position, results in enumerate(models):
-        own_label = find_name(label, results.model.classes)
+        own_label = results.model.own_name(label)
         if own_label is None or results.scores.by_class[own_label]["auc"].value is None:
             continue
         own = results.scores.by_class[own_label]
