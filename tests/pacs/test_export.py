@@ -249,3 +249,11 @@ def test_each_of_two_eyes_gets_a_valid_group_on_its_own_frame(export, retina, as
     assert frames == ([2, 1] if as_frames else [])
     assert "2 eyes" in results[OVERLAY].ImageComments
     assert [dciodvfy_errors(result.filename) for result in results.values()] == [[], [], []]
+
+
+def test_plain_pixels_that_are_called_jpeg_get_their_results(export, retina):
+    plain = uid.ExplicitVRLittleEndian.encode() + b"\0"
+    jpeg = uid.JPEGBaseline8Bit.encode()
+    content = to_bytes(patient_photograph(retina))
+    examination, results = export(content.replace(b"\x14\0" + plain, b"\x16\0" + jpeg))
+    assert (examination.record.status, len(results)) == ("ok", 3)

@@ -305,3 +305,12 @@ def test_an_image_whose_tags_name_both_sides_is_filed_with_no_grade_and_no_eye(
     assert "the left eye, but" in results[OVERLAY].ImageComments
     assert "Müller, Zoë" in pdf_text(results[PDF])
     assert "%" not in pdf_text(results[PDF]).partition("The model and its limits")[0]
+
+
+def test_a_cameras_large_jpeg_is_answered_once(node, pacs, process):
+    noise = np.random.default_rng(0).integers(0, 256, (1200, 1200, 3), np.uint8)
+    image = as_jpeg_baseline(patient_photograph(noise))
+    assert len(image.PixelData) > 1.5e6  # so large a value is read only when it is asked for
+    with node(pacs) as port:
+        process(port, image, image)
+    assert pacs.sets() == {image.SOPInstanceUID: ONE_SET}

@@ -110,7 +110,7 @@ def _open_on_disk(path: Path) -> BinaryIO:
         mode = path.stat().st_mode
         if not (stat.S_ISREG(mode) or stat.S_ISDIR(mode)):  # opening a pipe would wait for ever
             raise UnreadableError("This is a pipe, a socket or a device: give a file")
-        return _BoundedReader(io.FileIO(path))
+        return _BoundedReader(io.FileIO(str(path)))  # pydicom reopens it by a name that is text
     except OSError as error:
         raise UnreadableError(f"The file cannot be opened: {error.strerror}") from None
     except ValueError:  # a zero byte in the path

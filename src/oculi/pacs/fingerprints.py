@@ -6,6 +6,7 @@ PACS adds tags and recodes pixels. Queues store these fingerprints, so they must
 
 import hashlib
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pydicom.encaps import get_frame
@@ -49,11 +50,16 @@ def _pixel_hashes(path: Path, source: SourceImage, examination: Examination) -> 
         yield _hash_stored_pixels(path)
         return
     if source.header.file_meta.TransferSyntaxUID == JPEGBaseline8Bit:
-        with open_file(path) as file:
-            jpeg = get_frame(read_dataset(file).PixelData, 0, number_of_frames=1)
-        yield hashlib.sha256(jpeg).hexdigest()
+        with suppress(ValueError):  # plain pixels may be called JPEG
+            yield _hash_jpeg(path)
     pixels = photograph.pixels if photograph.scale == 1 else read_photograph(path).pixels
     yield pixels.shape, hashlib.sha256(pixels.tobytes()).hexdigest()
+
+
+def _hash_jpeg(path: Path) -> str:
+    with open_file(path) as file:
+        jpeg = get_frame(read_dataset(file).PixelData, 0, number_of_frames=1)
+    return hashlib.sha256(jpeg).hexdigest()
 
 
 def _hash_stored_pixels(path: Path) -> str:
