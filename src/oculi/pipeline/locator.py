@@ -1,8 +1,9 @@
 """Find optic discs: look at the whole field, then closely at what was found."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -51,15 +52,15 @@ class Locator:
     def look_closely(self, fields: Sequence[Pixels], discs: Sequence[Disc]) -> list[Sighting]:
         """The best place near each disc."""
         regions = [Square.around(disc, CLOSE_UP_DIAMETERS) for disc in discs]
-        return [best for best, _ in self._look(list(zip(fields, regions, strict=True)))]
+        return [next(peaks) for peaks in self._look(list(zip(fields, regions, strict=True)))]
 
     def _search(
         self, fields: Sequence[Pixels], regions: Sequence[list[Square]]
     ) -> list[list[Sighting]]:
         """Look at each field's regions, then closely at the promising places. Likeliest first."""
         looks = [(field, one) for field, own in zip(fields, regions, strict=True) for one in own]
-        peaks = iter(self._look(looks))
-        places = [_promising([peak for _ in own for peak in next(peaks)]) for own in regions]
+        best_two = (islice(peaks, 2) for peaks in self._look(looks))
+        places = [_promising([peak for _ in own for peak in next(best_two)]) for own in regions]
         confirmed = iter(
             self.look_closely(
                 [field for field, own in zip(fields, places, strict=True) for _ in own],
@@ -68,8 +69,8 @@ class Locator:
         )
         return [_by_likelihood([next(confirmed) for _ in own]) for own in places]
 
-    def _look(self, looks: Sequence[Look]) -> list[tuple[Sighting, Sighting]]:
-        """The best and the next best place within each region."""
+    def _look(self, looks: Sequence[Look]) -> list[Iterator[Sighting]]:
+        """The places within each region, the likeliest first."""
         preprocessing = self.model.spec.preprocessing
         squares = [region.cut(field, preprocessing.size) for field, region in looks]
         outputs = self._network([{"image": preprocessing.normalize(one)} for one in squares])
@@ -78,9 +79,7 @@ class Locator:
             cells = output["cells"].reshape(5, -1).astype(np.float64)  # logit and box, by cell
             left, top, side = region.bounds
             boxes = cells[1:] * side + np.array([[left], [top], [0], [0]])  # (4, cells)
-            best, remaining = _pool_peak(cells[0], boxes)
-            next_best, _ = _pool_peak(remaining, boxes)
-            peaks.append((best, next_best))
+            peaks.append(_peaks(cells[0], boxes))
         return peaks
 
 
@@ -135,12 +134,15 @@ def _by_likelihood(sightings: list[Sighting]) -> list[Sighting]:
     return sorted(sightings, key=lambda sighting: -sighting.logit)
 
 
-def _pool_peak(logits: Floats, boxes: Floats) -> tuple[Sighting, Floats]:
-    """Average the cells that agree with the best one. Also give the logits without them."""
-    best = int(logits.argmax())
-    offsets = boxes[:2] - boxes[:2, [best]]  # (2, cells)
-    distances = np.hypot(*offsets) / boxes[2:, best].mean()  # in disc diameters
-    weights = np.exp(logits - logits[best]) * (distances < 0.4)
-    disc = Disc(*(boxes @ weights / weights.sum()).tolist())
-    logit = float(logits[best] + np.log(weights.sum()))
-    return Sighting(disc, logit), np.where(distances < 1, -99.0, logits)
+def _peaks(logits: Floats, boxes: Floats) -> Iterator[Sighting]:
+    """Average the cells that agree with the best one, then do the same away from that place."""
+    while True:
+        best = int(logits.argmax())
+        offsets = boxes[:2] - boxes[:2, best, None]  # (2, cells)
+        diameter = (boxes[2, best] + boxes[3, best]) / 2
+        distances = np.hypot(*offsets) / diameter
+        weights = np.exp(logits - logits[best]) * (distances < 0.4)
+        total = weights.sum()
+        disc = Disc(*(boxes @ weights / total).tolist())
+        yield Sighting(disc, float(logits[best]) + math.log(total))
+        logits = np.where(distances < 1, -99.0, logits)

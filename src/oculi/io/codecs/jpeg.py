@@ -86,20 +86,26 @@ def fits_ycbcr(samples: NDArray[Any], bits: int) -> bool:
 
 def _decode_whole(stream: bytes, header: JpegHeader, decode: Decoder) -> NDArray[Any]:
     """A stream may lack its end marker, but no pixels. libjpeg would paint those in grey."""
-    scan = stream.rfind(b"\xff\xda")
-    end = stream.find(END_MARKER, scan)
-    if end >= 0:
+    if stream.endswith(END_MARKER) or _end_of_scans(stream) >= 0:  # the search is the slower
         samples = decode(stream)
         if not _ends_in_grey(samples, header):
             return samples
-        body = stream[:end]
+        body = stream[: _end_of_scans(stream)]
     else:
         body = stream.removesuffix(b"\xff")
         samples = decode(body + END_MARKER)
     is_cut = not np.array_equal(samples, decode(body + FILLER + END_MARKER))
-    if is_cut or (end < 0 and (_ends_in_grey(samples, header) or not has_every_scan(body, header))):
+    is_unmarked = _end_of_scans(stream) < 0
+    if is_cut or (
+        is_unmarked and (_ends_in_grey(samples, header) or not has_every_scan(body, header))
+    ):
         raise ValueError("The JPEG stream lacks pixels")
     return samples
+
+
+def _end_of_scans(stream: bytes) -> int:
+    """Where the end marker after the last scan is, or -1."""
+    return stream.find(END_MARKER, stream.rfind(b"\xff\xda"))
 
 
 def _ends_in_grey(samples: NDArray[Any], header: JpegHeader) -> bool:
