@@ -57,3 +57,20 @@ def test_a_batch_gives_each_case_its_own_answer(predictor, retina, dicom):
         assert (together.record.status, whose(together.record)) == (alone.status, whose(alone))
         assert together.record.disc == alone.disc
         assert together.record.confidence == pytest.approx(alone.confidence, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("second", "triage"),
+    [
+        ({"PatientName": "MULLER^ZOE"}, "routine"),
+        ({"PatientName": "Okafor^Ada"}, "review"),
+        ({"PatientBirthDate": "19550101"}, "review"),
+    ],
+)
+def test_two_people_under_one_id_are_not_one_healthy_patient(
+    predictor, retina, dicom, second, triage
+):
+    right = to_bytes(patient_photograph(retina, ImageLaterality="R", **second))
+    [answer] = predictor.by_patient(predictor.predict_many([dicom, right]))
+    assert answer.triage == triage
+    assert ("different people" in answer.advice) == (triage == "review")

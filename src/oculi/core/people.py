@@ -1,6 +1,7 @@
 """Whether a name, id or date of birth, as someone wrote it, can be that of a file's patient."""
 
 import datetime
+import hashlib
 import re
 import unicodedata
 
@@ -62,6 +63,19 @@ def holds_date(text: str) -> bool:
     (True, False)
     """
     return _DATE.search(text) is not None
+
+
+def check_digits(name: str | None, born: str | None) -> str | None:
+    """Four digits that differ between two people's files, and are too few to identify either.
+
+    >>> check_digits("MÜLLER, Zoë", "1980-02-29") == check_digits("Zoe Muller", "1980-02-29")
+    True
+    """
+    if not (name or born):
+        return None
+    first_spelling = (name or "").split("=")[0]
+    person = ascii((sorted(_words(first_spelling)), born))
+    return hashlib.sha256(person.encode()).hexdigest()[:4]
 
 
 def _words(text: str) -> list[str]:

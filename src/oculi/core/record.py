@@ -92,6 +92,8 @@ class Record(Finding):
     disc_source: Literal["locator", "user"] | None = None
     other_discs: list[Finding] = field(default_factory=list)
     """For a file that shows several eyes, the findings besides this one."""
+    person: str | None = field(default=None, repr=False)
+    """A check on the file's name and date of birth, which tells two people under one id apart."""
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -37,10 +37,17 @@ class Visit:
         return [eye for eye in SIDES if not self.records_of(eye)]
 
     @property
+    def is_of_several_people(self) -> bool:
+        """Whether the files share an id, but not a name and date of birth."""
+        return len({record.person for record in self.records} - {None}) > 1
+
+    @property
     def triage(self) -> Triage:
         """The worse eye decides. A patient is routine only if both eyes are."""
         triages = [triage_of_eye(self.records_of(eye)) for eye in SIDES]
         triages += [record.triage for record in self.records_of(None)]
+        if self.is_of_several_people:  # one person's eye must not complete another's pair
+            triages.append(Triage.REVIEW)
         return min(triages, key=Triage.rank)
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any
 
+from oculi.core.people import check_digits
 from oculi.core.record import Finding, Record, Status
 from oculi.core.triage import Triage
 from oculi.models.runtime import Tensors
@@ -98,6 +99,7 @@ class Decider:
             patient=case.identity.patient,
             eye=case.identity.eye,
             date=case.identity.date,
+            person=check_digits(case.identity.name, case.identity.born),
             input=case.request.name,
             volume=case.request.volume_name,
             model=self.model_id,

@@ -14,6 +14,8 @@ from oculi.models.policy import Policy
 UNKNOWN_EYE = "unknown"
 """The key, beside OD and OS, of the photographs whose eye nothing states."""
 
+SEVERAL_PEOPLE = "The files under this id name different people: check whose each one is."
+
 Urgency = tuple[int | float | str, ...]
 
 
@@ -114,7 +116,7 @@ def answer_visit(visit: Visit, policy: Policy) -> PatientAnswer:
 
 def advise_visit(visit: Visit, policy: Policy) -> str:
     """The policy's advice for the visit's triage, with a sentence on each eye that is unknown."""
-    gaps = _describe_gaps(visit)
+    gaps = [SEVERAL_PEOPLE] if visit.is_of_several_people else _describe_gaps(visit)
     advice = policy.advise(visit.triage)
     # The advice to retake speaks of "this eye", so it follows the sentence that names one.
     return " ".join([*gaps, advice] if visit.triage == Triage.RETAKE else [advice, *gaps])
