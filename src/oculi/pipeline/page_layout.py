@@ -64,7 +64,8 @@ class _Circle:
 
 def find_separate_photographs(page: Pixels, coloured: Mask) -> list[Box]:
     """The boxes of two or more photographs, or no box for a page that holds only one."""
-    printed = cv2.morphologyEx(coloured & ~_is_paper(page), cv2.MORPH_OPEN, np.ones((3, 3)))
+    not_paper = cv2.subtract(coloured, _is_paper(page))
+    printed = cv2.morphologyEx(not_paper, cv2.MORPH_OPEN, np.ones((3, 3)))
     outlines, _ = cv2.findContours(printed, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
     if len(outlines) == 1 and _is_convex(outlines[0]):  # most photographs: spare them the rest
         return []
@@ -120,15 +121,17 @@ def _is_red(page: Pixels, circle: _Circle) -> bool:
 def _share_out(patches: Mask, circles: list[_Circle]) -> list[Box]:
     """Each circle's box. A patch that holds two is cut along the line where they meet."""
     _, labels = cv2.connectedComponents(patches)
-    rows, columns = np.indices(patches.shape)
-    powers = np.full((len(circles), *patches.shape), np.inf)  # least in a pixel's own circle
+    height, width = patches.shape
+    rows = np.arange(height)[:, None]
+    columns = np.arange(width)
+    powers = np.empty((len(circles), height, width))  # least in a pixel's own circle
     for index, circle in enumerate(circles):
         squared_distance = (columns - circle.x) ** 2 + (rows - circle.y) ** 2
         own_patch = labels == labels[circle.y, circle.x]
-        powers[index, own_patch] = squared_distance[own_patch] - circle.radius**2
+        powers[index] = np.where(own_patch, squared_distance - circle.radius**2, np.inf)
     owned = np.isfinite(powers) & (powers == powers.min(axis=0))
     rectangles = [cv2.boundingRect(mask.astype(np.uint8)) for mask in owned]
-    return [Box(x, y, x + width, y + height) for x, y, width, height in rectangles]
+    return [Box(x, y, x + across, y + down) for x, y, across, down in rectangles]
 
 
 def _join_overlapping(boxes: list[Box]) -> list[Box]:

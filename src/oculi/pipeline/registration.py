@@ -90,12 +90,13 @@ def _refine(first: Shot, second: Shot, rough: Floats) -> Floats:
     """Fit the whole field, which a change of gaze bends in a way that the disc does not show."""
     ours, our_mask = _vessel_picture(lay_over(first, np.eye(3), first.whole, REFINING_SIZE))
     theirs, their_mask = _vessel_picture(lay_over(second, rough, first.whole, REFINING_SIZE))
+    shared = cv2.bitwise_and(our_mask, their_mask)
     correction: Floats = np.eye(3, dtype=np.float32)
     until = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 15, 1e-3)
     with suppress(cv2.error):  # it did not converge, and the last fit stands
         for blur in (15, 5):  # coarse, then fine
             correction = cv2.findTransformECC(
-                ours, theirs, correction, cv2.MOTION_HOMOGRAPHY, until, our_mask & their_mask, blur
+                ours, theirs, correction, cv2.MOTION_HOMOGRAPHY, until, shared, blur
             )[1]
     middle = np.full((1, 1, 2), REFINING_SIZE / 2)
     moved = np.linalg.norm(cv2.perspectiveTransform(middle, correction) - middle)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from oculi.core.record import Status
 from oculi.evaluation.bootstrap import Estimate
 from oculi.evaluation.cohort import EXCLUSIONS
 from oculi.evaluation.comparison import Comparison
@@ -144,7 +145,7 @@ def _flow(evaluation: Evaluation) -> ResultTable:
         [f"Left out: {EXCLUSIONS[key]}", count] for key, count in cohort.excluded.items() if count
     ]
     rows.append(["Scored", len(cohort.cases)])
-    steps = {
+    steps: dict[Status, str] = {
         "error": "unreadable",
         "ungradable": "ungradable",
         "review": "sent to review",
