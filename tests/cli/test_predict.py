@@ -128,7 +128,7 @@ def test_the_core_needs_no_torch_and_training_says_how_to_get_it(tmp_path):
         "torch", "timm", "lightning", "sklearn", "scipy", "matplotlib", "onnx", "safetensors"
     )
     assert "no_swelling" in run_oculi("predict", PHOTOGRAPH, "--out", tmp_path, before=core).stdout
-    assert "2.167 M" in run_oculi("models", before=core).stdout
+    assert "2.154 M" in run_oculi("models", before=core).stdout
     assert "Kim" in run_oculi("models", "disc-edema", before=core).stdout
     (line,) = run_oculi(
         "train", "data", "--out", tmp_path, before=core, status=2
