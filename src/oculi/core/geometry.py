@@ -55,9 +55,11 @@ class Square:
 
 
 def resize(pixels: Pixels, width: int, height: int) -> Pixels:
-    """Resize without aliasing. Exact halving is several times faster than the general case."""
+    """Resize without aliasing, by exact halving where it can: that is several times faster."""
     while pixels.shape[0] >= 4 * height and pixels.shape[1] >= 4 * width:
         pixels = cv2.resize(pixels, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+    if pixels.shape[0] >= 2 * height and pixels.shape[1] >= 2 * width:
+        pixels = cv2.resize(pixels, (2 * width, 2 * height))  # by under 2, so no pixel is skipped
     method = cv2.INTER_AREA if pixels.shape[1] > width else cv2.INTER_CUBIC
     return cv2.resize(pixels, (width, height), interpolation=method)
 
