@@ -11,6 +11,8 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 MOST_THREADS = 16
+BATCH_SIZE = 4
+"""The cases that a thread works on at once, with their pixels in memory. More are no faster."""
 
 
 def usable_cores() -> int:
@@ -37,6 +39,30 @@ def map_in_order(work: Callable[[Item], Result], items: Iterable[Item]) -> Itera
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+
+
+def map_in_batches(
+    work: Callable[[list[Item]], list[Result]], items: Iterable[Item]
+) -> Iterator[Result]:
+    """As `map_in_order`, for work that takes a list and gives a result for each of its items.
+
+    The first batches are of one item, so that a first result is prompt and a short job uses every
+    core.
+
+    >>> list(map_in_batches(lambda batch: [abs(item) for item in batch], [-1, 2, -3]))
+    [1, 2, 3]
+    """
+
+    def growing_batches() -> Iterator[list[Item]]:
+        remaining = iter(items)
+        per_size = 2 * usable_cores()
+        given = 0
+        while batch := list(islice(remaining, min(1 + given // per_size, BATCH_SIZE))):
+            given += len(batch)
+            yield batch
+
+    for results in map_in_order(work, growing_batches()):
+        yield from results
 
 
 def batched(items: Iterable[Item], size: int) -> Iterator[list[Item]]:

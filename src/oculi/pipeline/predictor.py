@@ -13,7 +13,7 @@ from oculi.core.disc import Disc
 from oculi.core.errors import OculiError
 from oculi.core.geometry import Square
 from oculi.core.identity import Identity
-from oculi.core.parallel import map_in_order
+from oculi.core.parallel import map_in_batches
 from oculi.core.record import Record
 from oculi.io.photograph import Photograph, Source
 from oculi.models.clinical import tidy_name
@@ -138,7 +138,11 @@ class Predictor:
         >>> [record.status for record in load().predict_many([PHOTOGRAPH, b"not a picture"])]
         ['ok', 'error']
         """
-        return map_in_order(lambda item: self.examine(item, explain=False).record, inputs)
+
+        def records(batch: list[Input]) -> list[Record]:
+            return [each.record for each in self.examine_batch(batch, explain=False)]
+
+        return map_in_batches(records, inputs)
 
     def by_patient(self, records: Iterable[Record]) -> list[PatientAnswer]:
         """One answer for each patient and date among this model's records, the most urgent first.

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from oculi.core.case import Case
 from oculi.core.errors import OculiError
-from oculi.core.parallel import batched
+from oculi.core.parallel import BATCH_SIZE, batched
 from oculi.core.record import Record
 from oculi.io.files import file_on_disk
 from oculi.models.folder import SPEC
 from oculi.models.spec import GRAPH
 from oculi.pipeline.predictor import Predictor, load
 from oculi.pipeline.request import Request
-from oculi.runs.executors import BATCH_SIZE
 
 NOT_SHARED = (
     "A worker sees another file at this path, or none. "
