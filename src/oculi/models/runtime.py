@@ -63,6 +63,8 @@ def _open_session(model: ModelFolder) -> onnxruntime.InferenceSession:
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     if model.spec.parameters > LARGE_NETWORK:
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-    wanted = ("CUDAExecutionProvider", "CPUExecutionProvider")
-    providers = [name for name in wanted if name in onnxruntime.get_available_providers()]
+    providers = ["CPUExecutionProvider"]
+    if "CUDAExecutionProvider" in onnxruntime.get_available_providers():
+        onnxruntime.preload_dlls()  # or it misses the CUDA libraries that pip installed
+        providers.insert(0, "CUDAExecutionProvider")
     return onnxruntime.InferenceSession(model.path / GRAPH, options, providers=providers)
