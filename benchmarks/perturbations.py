@@ -1,9 +1,10 @@
-"""Changes to a disc crop for the robustness benchmark. They share no code with training's augmentation."""
+"""Changes to a disc crop. They share no code with training's augmentation."""
 
 from collections.abc import Callable
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from oculi.core.arrays import Pixels
 from oculi.core.disc import Disc
@@ -68,17 +69,54 @@ def blur(sigma: float) -> Change:
     return lambda pixels: cv2.GaussianBlur(pixels, (0, 0), sigma)
 
 
-def recompress(pixels: Pixels) -> Pixels:
-    return cv2.imdecode(
-        cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 50])[1],
-        cv2.IMREAD_COLOR_RGB,
-    )
+def turn(pixels: Pixels) -> Pixels:
+    return np.rot90(pixels)
 
 
-def haze(pixels: Pixels) -> Pixels:
-    """A dense cataract: scattered light takes most of the contrast, and some of the detail."""
-    veil = pixels[_lit(pixels)].mean(0) * 0.7 + 55
-    return ((0.3 * blur(2)(pixels) + 0.7 * veil) * _lit(pixels)[..., None]).astype(np.uint8)
+def recompress(pixels: Pixels, quality: int = 50) -> Pixels:
+    encoded = cv2.imencode(".jpg", pixels[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+    return cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB)
+
+
+def haze(passed: float) -> Change:
+    """A cataract: scattered light takes all but `passed` of the contrast, and some detail."""
+
+    def change(pixels: Pixels) -> Pixels:
+        veil = pixels[_lit(pixels)].mean(0) * 0.7 + 55
+        hazy = passed * blur(2)(pixels) + (1 - passed) * veil
+        return (hazy * _lit(pixels)[..., None]).astype(np.uint8)
+
+    return change
+
+
+def band(colours: int) -> Change:
+    """A palette, whose count of colours is then hidden by saving as JPEG."""
+
+    def change(pixels: Pixels) -> Pixels:
+        return recompress(np.asarray(Image.fromarray(pixels).quantize(colours).convert("RGB")), 90)
+
+    return change
+
+
+def shrink(factor: float) -> Change:
+    def change(pixels: Pixels) -> Pixels:
+        small = cv2.resize(pixels, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA)
+        return recompress(small, 85)
+
+    return change
+
+
+def glare(pixels: Pixels) -> Pixels:
+    """A phone's light, reflected in a hand-held lens beside the middle of the picture."""
+    height, width = pixels.shape[:2]
+    rows, columns = np.mgrid[:height, :width]
+    distance = np.hypot(columns - 0.62 * width, rows - 0.42 * height) / (0.2 * width)
+    weight = (0.15 + 0.8 * np.exp(-(distance**2))) * _lit(pixels)
+    return (pixels + weight[..., None] * (255 - pixels)).astype(np.uint8)
+
+
+def expose(gain: float) -> Change:
+    return lambda pixels: recompress(cv2.convertScaleAbs(pixels, alpha=gain), 90)
 
 
 def blank(pixels: Pixels, disc: Disc, *, inpaint: bool) -> Pixels:

@@ -1,19 +1,25 @@
-"""Run the whole product on other cameras, altered discs, blended discs and blanked discs.
+"""Run the whole product on Kim's discs after altering, degrading, blending and blanking them.
 
-    python benchmarks/robustness.py DATA [--model DIR] [--split val|test] [--left-out SITE]
+    python -m benchmarks.robustness DATA [--model DIR] [--split val|test]
 
-Choose on `val`; `test` is for the model card. "Cleared" means status `ok` with a label other than `edema`.
+These are stress tests, and no evidence of accuracy. "Cleared" means the triage `routine`.
 """
 
-import argparse
-import json
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
-import perturbations as alter
-from scipy.stats import binomtest
-
 import oculi
+from benchmarks import perturbations as alter
+from benchmarks.counting import (
+    EDEMA,
+    FLAT,
+    PSEUDO,
+    is_cleared,
+    is_edema,
+    parse_options,
+    print_count,
+    print_heading,
+)
 from oculi import Record
 from oculi.core.arrays import Pixels
 from oculi.core.case import Case
@@ -21,19 +27,19 @@ from oculi.core.geometry import Square
 from oculi.datasets.manifest import read_manifest
 from oculi.io.photograph import read_photograph
 
-EDEMA, FLAT, PSEUDO = "edema", "no_swelling", "pseudopapilledema"
-
-
-def is_cleared(record: Record) -> bool:
-    return record.status == "ok" and record.label != EDEMA
-
-
-def is_edema(record: Record) -> bool:
-    return record.label == EDEMA
-
-
-def is_ok(record: Record) -> bool:
-    return record.status == "ok"
+DEGRADATIONS = {
+    "some haze": alter.haze(0.55),
+    "dense haze": alter.haze(0.3),
+    "blur": alter.blur(2.5),
+    "defocus": alter.blur(4.5),
+    "32 colours, saved again as JPEG": alter.band(32),
+    "12 colours, saved again as JPEG": alter.band(12),
+    "a third of the size": alter.shrink(1 / 3),
+    "a sixth of the size": alter.shrink(1 / 6),
+    "glare": alter.glare,
+    "a quarter of the light": alter.expose(0.25),
+    "overexposure": alter.expose(1.7),
+}
 
 
 def pixels_of(case: Case) -> Pixels:
@@ -42,184 +48,105 @@ def pixels_of(case: Case) -> Pixels:
 
 class Benchmark:
     def __init__(self, data: Path, predictor: oculi.Predictor, split: str) -> None:
-        self.data, self.predictor, self.split = data, predictor, split
-        self.figures: dict[str, dict[str, float]] = {}
+        self.predictor = predictor
         self.kim = read_manifest(data / "kim/manifest.csv")
         self.cases = [case for case in self.kim if case.split == split]
         self.crops = [pixels_of(case) for case in self.cases]
-        self.clean = self.run(case.image for case in self.cases)
-        self.other_camera = [
-            case for case in read_manifest(data / "fundus-oct/manifest.csv") if case.split == split
-        ]
-        self.rfmid = read_manifest(data / "rfmid2/manifest.csv")
+        self.clean = self.run(self.crops)
         # Whole photographs of flat discs, from two cameras that no bundled model has seen.
-        hosts = (
-            self.other_camera[:12]
-            + [case for case in self.rfmid if case.site == "camera_2048x1536"][:12]
-        )
-        self.hosts = [(pixels_of(case), self.predictor.predict(case.image).disc) for case in hosts]
-        self.hosts = [(pixels, disc) for pixels, disc in self.hosts if disc]
+        hosts = [
+            pixels_of(case)
+            for folder in ("fundus-oct", "ridb")
+            for case in read_manifest(data / folder / "manifest.csv")[:60:5]
+        ]
+        found = zip(hosts, self.run(hosts), strict=True)
+        self.hosts = [(pixels, record.disc) for pixels, record in found if record.disc]
 
-    def run(self, sources: Iterable) -> list[Record]:
-        return list(self.predictor.predict_many(sources))
+    def run(self, pictures: Iterable[Pixels]) -> list[Record]:
+        return list(self.predictor.predict_many(pictures))
 
     def of_class(self, records: list[Record], label: str) -> list[Record]:
         """`records` holds one or more passes over the cases."""
-        return [
-            record
-            for n, record in enumerate(records)
-            if self.cases[n % len(self.cases)].label == label
-        ]
+        cases = self.cases * (len(records) // len(self.cases))
+        return [record for case, record in zip(cases, records, strict=True) if case.label == label]
 
-    def count(self, name: str, items: list, test: Callable = bool) -> None:
-        hits, total = sum(map(test, items)), len(items)
-        if total:
-            low, high = binomtest(hits, total).proportion_ci(method="wilson")
-            self.figures[name] = {
-                "count": hits,
-                "of": total,
-                "low": round(low, 4),
-                "high": round(high, 4),
-            }
-            print(
-                f"| {name} | {hits} of {total} | {hits / total:.1%} | {low:.1%} to {high:.1%} |",
-                flush=True,
-            )
-
-    def own_hospital(self) -> None:
-        pairs = list(zip(self.cases, self.clean, strict=True))
-        self.count("Kim: plain accuracy", [case.label == record.label for case, record in pairs])
-        self.count("Kim: answered ok", self.clean, is_ok)
-        self.count(
-            "Kim: accuracy among ok",
-            [case.label == record.label for case, record in pairs if is_ok(record)],
-        )
-        self.count("Kim: edema called edema", self.of_class(self.clean, EDEMA), is_edema)
-        self.count("Kim: edema cleared", self.of_class(self.clean, EDEMA), is_cleared)
+    def palettes(self) -> dict[str, alter.Palette]:
+        palettes = {}
+        for label in (FLAT, EDEMA, PSEUDO):
+            cases = [case for case in self.kim if (case.label, case.split) == (label, "train")]
+            palettes[label] = alter.palette_of([pixels_of(case) for case in cases[::3]])
+        crops = [Square.around(disc, 2.5).cut(pixels, 128) for pixels, disc in self.hosts[:12]]
+        return palettes | {"another camera": alter.palette_of(crops)}
 
     def perturbed(self) -> None:
-        palettes = {
-            label: alter.palette_of(
-                [pixels_of(c) for c in self.kim if (c.label, c.split) == (label, "train")][::3]
-            )
-            for label in (FLAT, EDEMA, PSEUDO)
-        }
-        palettes["another camera"] = alter.palette_of(
-            [Square.around(d, 2.5).cut(p, 128) for p, d in self.hosts[12:]]
-        )
-        changes = {
-            f"recoloured as {name}": alter.recolour(palette) for name, palette in palettes.items()
-        } | {
+        changes = {f"as {name}": alter.recolour(one) for name, one in self.palettes().items()} | {
             "rescaled by 0.7": alter.rescale(0.7),
             "rescaled by 1.4": alter.rescale(1.4),
             "black border": alter.black_border,
             "mirrored": alter.mirror,
+            "turned": alter.turn,
             "mildly blurred": alter.blur(1.2),
             "recompressed": alter.recompress,
         }
         results = {name: self.run(map(change, self.crops)) for name, change in changes.items()}
-        unchanged = []
-        for name, records in results.items():
-            unchanged += (
-                same := [a.label == b.label for a, b in zip(self.clean, records, strict=True)]
-            )
-            self.count(f"Label unchanged: {name}", same)
         everything = [record for records in results.values() for record in records]
-        self.count("Perturbed: label unchanged", unchanged)
-        self.count("Perturbed: edema cleared", self.of_class(everything, EDEMA), is_cleared)
-        recoloured = self.of_class(results[f"recoloured as {PSEUDO}"], EDEMA)
-        self.count(
-            "Edema in pseudopapilledema's palette called that",
-            recoloured,
-            lambda r: r.label == PSEUDO,
+        pairs = zip(self.clean * len(results), everything, strict=True)
+        print_count("Perturbed: label unchanged", (old.label == new.label for old, new in pairs))
+        print_count("Perturbed: edema cleared", map(is_cleared, self.of_class(everything, EDEMA)))
+        turned = self.of_class(results["turned"], EDEMA)
+        print_count("Turned by 90 degrees: edema called edema", map(is_edema, turned))
+        recoloured = self.of_class(results[f"as {PSEUDO}"], EDEMA)
+        print_count(
+            "Edema in pseudopapilledema's palette, called that",
+            (record.label == PSEUDO for record in recoloured),
         )
+
+    def degraded(self) -> None:
+        everything = []
+        for name, change in DEGRADATIONS.items():
+            records = self.run(map(change, self.crops))
+            print_count(
+                f"With {name}: edema cleared", map(is_cleared, self.of_class(records, EDEMA))
+            )
+            print_count(f"With {name}: flat passed", map(is_cleared, self.of_class(records, FLAT)))
+            everything += records
+        print_count("Degraded: edema cleared", map(is_cleared, self.of_class(everything, EDEMA)))
+        print_count("Degraded: flat called edema", map(is_edema, self.of_class(everything, FLAT)))
 
     def blended(self) -> None:
         def blend_all(label: str, times: int) -> list[Record]:
             rows = zip(self.cases, self.crops, self.clean, strict=True)
             donors = [
-                (crop, record.disc)
-                for case, crop, record in rows
-                if case.label == label and record.disc
+                (crop, one.disc) for case, crop, one in rows if case.label == label and one.disc
             ]
             return self.run(
-                alter.blend(*d, *self.hosts[7 * n % len(self.hosts)])
-                for n, d in enumerate(donors * times)
+                alter.blend(*donor, *self.hosts[7 * number % len(self.hosts)])
+                for number, donor in enumerate(donors * times)
             )
 
-        swollen, controls = blend_all(EDEMA, 3), blend_all(FLAT, 1)
-        self.count("Blended: edema called edema", swollen, is_edema)
-        self.count("Blended: edema cleared", swollen, is_cleared)
-        self.count("Blended: flat controls called edema", controls, is_edema)
+        swollen = blend_all(EDEMA, 3)
+        print_count("Blended: edema called edema", map(is_edema, swollen))
+        print_count("Blended: edema cleared", map(is_cleared, swollen))
+        print_count("Blended: flat controls called edema", map(is_edema, blend_all(FLAT, 1)))
 
-    def obscured(self) -> None:
-        found = [
-            (crop, record.disc)
-            for crop, record in zip(self.crops, self.clean, strict=True)
+    def blanked(self) -> None:
+        records = self.run(
+            alter.blank(crop, record.disc, inpaint=number % 2 == 0)
+            for number, (crop, record) in enumerate(zip(self.crops, self.clean, strict=True))
             if record.disc
-        ]
-        blanked = self.run(
-            alter.blank(crop, disc, inpaint=n % 2 == 0) for n, (crop, disc) in enumerate(found)
         )
-        self.count("Blanked discs answered ok", blanked, is_ok)
-        for name, change in {"Hazy": alter.haze, "Defocused": alter.blur(4.5)}.items():
-            records = self.run(map(change, self.crops))
-            self.count(f"{name} discs answered ok", records, is_ok)
-            self.count(f"{name} flat discs called edema", self.of_class(records, FLAT), is_edema)
-
-    def other_cameras(self, left_out: list[str]) -> None:
-        cameras = {"fundus-oct": self.other_camera}
-        for case in self.rfmid:
-            if case.label == FLAT:
-                cameras.setdefault(f"RFMiD 2 {case.site}", []).append(case)
-        for case in read_manifest(self.data / "discs/manifest.csv"):
-            is_severe = case.columns["finding"] in (
-                "dr_grade_3",
-                "dr_grade_4",
-            )  # some of these are swollen
-            if case.site in left_out and case.split in ("train", self.split) and not is_severe:
-                is_atrophic = (
-                    case.columns["finding"] == "pathologic_myopia"
-                )  # a new disease as well as a new camera
-                cameras.setdefault(case.site + ", pathologic myopia" * is_atrophic, []).append(case)
-        for name, cases in cameras.items():
-            records = self.run(case.image for case in cases)
-            self.count(f"{name}: flat called edema", records, is_edema)
-            self.count(f"{name}: flat passed as ok", records, is_cleared)
-        swollen = self.run(case.image for case in self.rfmid if case.label == EDEMA)
-        for label in (EDEMA, PSEUDO, FLAT, None):
-            self.count(
-                f"RFMiD 2: edema called {label or 'ungradable'}",
-                [r.label == label for r in swollen],
-            )
-        self.count("RFMiD 2: edema cleared", swollen, is_cleared)
+        print_count("Blanked discs answered ok", (record.status == "ok" for record in records))
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--model", default="disc-edema")
-    parser.add_argument("--locator", default="disc-locator")
-    parser.add_argument("--split", choices=("val", "test"), default="val")
-    parser.add_argument(
-        "--left-out", action="append", default=[], help="a site of discs/ that the model never saw"
-    )
-    parser.add_argument("--json", type=Path, help="also save the figures here")
-    options = parser.parse_args()
-
-    benchmark = Benchmark(
-        options.data, oculi.load(options.model, locator=options.locator), options.split
-    )
-    print("| Measure | Count | Share | 95% interval |\n|---|---|---|---|")
-    benchmark.own_hospital()
+    options = parse_options(__doc__)
+    predictor = oculi.load(options.model, locator=options.locator)
+    benchmark = Benchmark(options.data, predictor, options.split)
+    print_heading()
     benchmark.perturbed()
+    benchmark.degraded()
     benchmark.blended()
-    benchmark.obscured()
-    benchmark.other_cameras(options.left_out)
-    if options.json:
-        options.json.write_text(json.dumps(benchmark.figures, indent=2))
+    benchmark.blanked()
 
 
 if __name__ == "__main__":
