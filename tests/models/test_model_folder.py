@@ -77,7 +77,7 @@ def test_a_rule_for_a_misspelt_class_is_refused(folder, change):
 
 def test_nothing_is_routine_unless_it_is_named_harmless(folder, retina):
     edit(folder, lambda info: info["policy"].update(harmless=[]))
-    record = oculi.load(folder).predict(retina)
+    record = oculi.load(folder, threshold=0.5).predict(retina)
     assert (record.status, record.triage) == ("ok", "review")
 
 

@@ -1,7 +1,11 @@
+import io
+
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from PIL import Image
 
 from oculi.models.folder import open_model
 from oculi.models.spec import Calibration, DetailLimits, Obstacle, QualityLimits, Screening
@@ -72,3 +76,28 @@ def test_each_obstacle_has_its_own_advice():
     reasons = {one: decide([0.99, 0.005, 0.005], lost=0.4, obstacle=one).reason for one in Obstacle}
     assert len(set(reasons.values())) == len(Obstacle)
     assert "refocus" in reasons[Obstacle.BLUR] and "Glare" in reasons[Obstacle.GLARE]
+
+
+def test_the_bundled_model_notices_banding_that_was_saved_again(predictor, retina):
+    file = io.BytesIO()
+    Image.fromarray(retina).quantize(16).convert("RGB").save(file, "JPEG", quality=92)
+    record = predictor.predict(file.getvalue())
+    assert record.triage != "routine" and "camera's own file" in record.reason
+
+
+def test_the_bundled_model_notices_blur_but_passes_a_crisp_disc_in_mild_haze(predictor, retina):
+    assert "refocus" in predictor.predict(cv2.GaussianBlur(retina, (0, 0), 4)).reason
+    veil = np.array([190, 130, 110]) * (retina[..., :1] > 20)
+    assert predictor.predict((0.45 * retina + 0.55 * veil).astype(np.uint8)).triage == "routine"
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_turned_photograph_keeps_its_triage(predictor, retina, turns):
+    assert predictor.predict(np.rot90(retina, turns)).triage == "routine"
+
+
+def test_the_heat_map_is_fine_and_hottest_on_the_disc(predictor, retina):
+    heat = predictor.examine(retina).heat
+    assert heat.shape == (16, 16)
+    hottest = np.unravel_index(heat.argmax(), heat.shape)
+    assert np.hypot(*np.subtract(hottest, 7.5)) < 16 / 2.2 * 0.6

@@ -7,6 +7,7 @@ from oculi.training.export.calibration import fit_temperature
 from oculi.training.export.model_folder import load_network
 from oculi.training.recipe import read_recipe
 from oculi.training.rules import choose_policy
+from oculi.training.settings import resolve_recipe
 
 
 @pytest.mark.parametrize("name", ["disc-edema", "disc-locator"])
@@ -20,6 +21,8 @@ def test_bundled_models_match_their_recipes(name, pytestconfig):
     without_parent = recipe.model_copy(update={"start_from": None})
     assert choose_policy(without_parent, info.classes) == info.policy
     assert recipe.odds == info.calibration.odds
+    assert recipe.quality == info.quality
+    assert recipe.screening == info.calibration.screening.model_copy(update={"temperature": 1})
 
 
 def test_the_bundled_graph_agrees_with_its_torch_weights(predictor, retina):
@@ -30,16 +33,22 @@ def test_the_bundled_graph_agrees_with_its_torch_weights(predictor, retina):
         preprocessing.normalize(examination.region.cut(crop, preprocessing.size))
     )
     with torch.no_grad():
-        logits = load_network(model)(torch.stack([image, image.flip(-1)])).mean(0)
+        logits = load_network(model)(image[None])[0]
     calibration = model.spec.calibration
-    flat, edema, pseudo = (logits / calibration.temperature).softmax(0)
-    weighted = torch.tensor(
-        [edema * calibration.odds["edema"], pseudo * calibration.odds["pseudopapilledema"]]
-    )
-    expected = torch.tensor([flat, *(1 - flat) * weighted / weighted.sum()]).log()
-    assert np.log(list(examination.record.probabilities.values())) == pytest.approx(
-        expected.numpy(), abs=0.01
-    )
+    flat, edema, pseudo = (logits / calibration.temperature).softmax(0).tolist()
+    screening = calibration.screening
+    raised_odds = screening.odds * ((edema + pseudo) / flat) ** (1 / screening.temperature)
+    kinds = np.array([edema, pseudo]) * [calibration.odds[name] for name in model.spec.classes[1:]]
+    expected = np.array([1, *raised_odds * kinds / kinds.sum()]) / (1 + raised_odds)
+    actual = list(examination.record.probabilities.values())
+    assert actual == pytest.approx(expected, rel=0.01, abs=1e-6)
+
+
+def test_fine_tuning_keeps_the_limits_for_clearing():
+    spec = open_model("disc-edema").spec
+    recipe = resolve_recipe(None, {})
+    assert recipe.screening.clear_below == spec.calibration.screening.clear_below < 1
+    assert recipe.quality == spec.quality
 
 
 def test_temperature_recovers_a_known_overconfidence():

@@ -81,6 +81,19 @@ def test_unlabelled_rows_are_drawn_only_for_a_student_and_never_validated(data, 
         assert all(rows[index].case.label for index in task.val)
 
 
+def test_a_later_stage_shares_the_data_and_may_doubt_a_look_alike(data, tmp_path):
+    first = RECIPE.replace('label = "blue"', 'label = "blue", or_label = "red"')
+    (tmp_path / "first.toml").write_text(first)
+    (tmp_path / "second.toml").write_text('extends = "first.toml"\ndoubt = 0.25')
+    for stage, expected in (("first", 0), ("second", 0.25)):
+        recipe = resolve_recipe(tmp_path / f"{stage}.toml", {})
+        task = ClassificationTask(recipe, collect_rows(data, recipe), Store(tmp_path))
+        rng = np.random.default_rng(0)
+        labels = [task.facts(2, rng, augment=True)["label"] for _ in range(1000)]
+        assert np.mean(labels) == pytest.approx(expected, abs=0.04)
+        assert task.classes[task.facts(2, rng, augment=False)["label"]] == "blue"
+
+
 def test_a_train_only_set_gives_up_no_row(data):
     recipe = resolve_recipe(data / "recipe.toml", {})
     recipe.data[0].train_only = True

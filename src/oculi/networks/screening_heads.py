@@ -14,7 +14,7 @@ WIDTH = 48
 
 
 class Inspection(NamedTuple):
-    maps: Tensor  # (batch, classes, size / 8, size / 8): where hiding most lowers a class's odds
+    maps: Tensor  # (batch, classes, size / 8, size / 8): z-scores of how much each place matters
     lost_detail: Tensor  # (batch,): the share of the disc's fine detail that the picture lost
     obstacles: Tensor  # (batch, obstacles): logits for what it was lost to
 
@@ -46,8 +46,9 @@ class ScreeningHeads(nn.Module):
         quality = self.quality(joined)  # (batch, WIDTH, size / 32, size / 32)
         verdict = self.verdict(torch.cat([quality.mean((2, 3)), quality.amax((2, 3))], dim=1))
         maps = self.maps(joined)
+        maps = maps - maps.mean((2, 3), keepdim=True)
         return Inspection(
-            maps=maps - maps.mean((2, 3), keepdim=True),
+            maps=maps / (maps.square().mean((2, 3), keepdim=True) + 1e-6).sqrt(),
             lost_detail=verdict[:, 0].sigmoid(),
             obstacles=verdict[:, 1:],
         )

@@ -50,6 +50,8 @@ class RowRule(Strict):
     """Given to matching rows that have none. Default: they stay as they are."""
     weight: float = Field(default=1, gt=0)
     """Multiplies the manifest's weight."""
+    or_label: str | None = None
+    """A class that these rows resemble. The recipe's `doubt` says how often they get it."""
 
 
 class DataSource(Strict):
@@ -146,6 +148,8 @@ class Recipe(Strict):
     """Classes whose retina other discs are moved into."""
     obscured: float = Field(default=0, ge=0, le=1)
     """The share of disc views that get haze, blur, banding, glare or another obstacle."""
+    doubt: float = Field(default=0, ge=0, le=1)
+    """The share of a row's draws that take its rule's `or_label` in place of its label."""
     balance: float = Field(default=0.5, ge=0, le=1)
     """0 draws rows equally often, and 1 draws classes equally often."""
     modality_dropout: tuple[Share, Share] = (0.15, 0.15)
@@ -201,12 +205,23 @@ class Recipe(Strict):
 
 
 def read_recipe(path: Path) -> Recipe:
-    """Read a TOML file. Raise OculiError, naming the key, if a setting is unknown or invalid."""
+    """Read a TOML file. Raise OculiError, naming the key, if a setting is unknown or invalid.
+
+    Its key `extends` may name another recipe, whose top-level keys stand unless it gives its own.
+    """
+    settings = _read_toml(path)
+    if base := settings.pop("extends", None):
+        settings = _read_toml(path.parent / str(base)) | settings
     try:
-        return Recipe.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except OSError as error:
-        raise OculiError(f"{path}: {error.strerror}.") from None
+        return Recipe.model_validate(settings)
     except ValidationError as error:
         raise OculiError(f"{path}: {describe_invalid(error)}") from None
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise OculiError(f"{path}: {error.strerror}.") from None
     except ValueError as error:
         raise OculiError(f"{path} is not UTF-8 TOML: {error}") from None

@@ -83,6 +83,7 @@ def _parents_settings(given: Settings) -> Settings:
     inherited["clinical"] = [
         column["name"] for column in inherited["preprocessing"].pop("clinical") or ()
     ]
+    inherited["screening"] = parent.calibration.screening.model_dump(exclude={"temperature"})
     inherited["schedule"] = {"learning_rate": FINE_TUNING_RATE}
     if "locator" not in given and (folder.path / LOCATOR).is_dir():
         inherited["locator"] = str(folder.open_locator().path)

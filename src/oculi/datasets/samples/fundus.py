@@ -33,7 +33,7 @@ class DiscStyle:
 
 
 LOOKS = {
-    "no_swelling": DiscStyle(radius=0.5, edge=0.025, cup=1, veil=0, lumps=0),
+    "no_swelling": DiscStyle(radius=0.46, edge=0.045, cup=1, veil=0, lumps=0),
     "edema": DiscStyle(radius=0.62, edge=0.09, cup=0, veil=0.65, lumps=0),
     "pseudopapilledema": DiscStyle(radius=0.5, edge=0.05, cup=0, veil=0, lumps=9),
 }

@@ -17,6 +17,7 @@ from oculi.training.recipe import DataSource, Recipe, RowRule
 class Row:
     case: Case
     source: DataSource
+    or_label: str | None = None
 
 
 def collect_rows(data: Path, recipe: Recipe) -> list[Row]:
@@ -63,6 +64,7 @@ def _row(case: Case, source: DataSource) -> Row:
         case = replace(case, split="train")
     if rule := _rule_for(case, source):
         source = source.model_copy(update={"weight": source.weight * rule.weight})
+        return Row(case, source, rule.or_label)
     return Row(case, source)
 
 
@@ -87,7 +89,7 @@ def cross_validation(rows: list[Row], folds: int, *, seed: int) -> list[list[Row
         ]
         result.append(
             [
-                Row(case, row.source)
+                replace(row, case=case)
                 for case, row in zip(assign_splits(held_out, seed=seed), rows, strict=True)
             ]
         )

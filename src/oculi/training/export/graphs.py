@@ -67,4 +67,5 @@ class ScreeningGraph(ClassifierGraph):
         levels = self.network.feature_levels(*inputs)
         logits, _, embedding = self.network.head.diagnose(levels[-1])
         maps, lost_detail, obstacles = self.network.screening_heads(levels)
-        return logits, maps, embedding, lost_detail, obstacles
+        # Only the order of a map's hotter places was learnt. The exponential fades the others.
+        return logits, (0.7 * maps).exp(), embedding, lost_detail, obstacles

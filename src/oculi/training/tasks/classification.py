@@ -38,7 +38,7 @@ class ClassificationTask(Task):
         labels = [row.case.label for row in rows]
         self.classes = recipe.classes or sorted({label for label in labels if label})
         for row in rows:
-            if row.case.label and row.case.label not in self.classes:
+            if {row.case.label, row.or_label} - {None, *self.classes}:
                 raise OculiError(
                     f"{row.case.name}: its label is not one of {', '.join(self.classes)}."
                 )
@@ -72,6 +72,9 @@ class ClassificationTask(Task):
     def facts(self, index: int, rng: Generator, *, augment: bool) -> Sample:
         """What the manifest says of a row: its label, and any clinical history."""
         facts: Sample = {"label": self.labels[index]}
+        or_label = self.rows[index].or_label
+        if augment and or_label and rng.random() < self.recipe.doubt:
+            facts["label"] = np.int64(self.classes.index(or_label))
         if columns := self.recipe.preprocessing.clinical:
             facts["clinical"] = draw_history(columns, self.rows[index], rng, withhold=augment)
         return facts

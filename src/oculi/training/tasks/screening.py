@@ -23,10 +23,12 @@ from oculi.training.tasks.task import Batch, Sample, Task
 
 LEARNING_RATE = 4e-3
 OBSCURED_SHARE = 0.7
-HIDDEN_SHARES = (0.08, 0.3)
+HIDDEN_SHARES = (0.14, 0.26)
 """How much of a picture the heat map is asked to point at."""
-SMOOTHNESS = 0.3
+SMOOTHNESS = 0.15
 """Keeps a heat map to patches. Scattered dots would confuse the network, and explain nothing."""
+DISTINCTNESS = 0.3
+"""Keeps the classes' maps apart. Blotting out the whole disc would lower any answer's odds."""
 
 
 class ObscuredPairs(Dataset[Sample]):
@@ -121,24 +123,27 @@ def _loss(network: WHANet, batch: Batch) -> Tensor:
     error = 10 * (lost - truth) ** 2
     blame = truth * functional.cross_entropy(obstacles, batch["obstacle"], reduction="none")
     gradability = (batch["was_clear"] * (error + blame)).mean()
-    return gradability + _heat_map_loss(network, batch["image"], logits, maps)
+    half = slice(len(maps) // 2)  # the heat map's loss costs a second pass, forwards and back
+    return gradability + _heat_map_loss(network, batch["image"][half], logits[half], maps[half])
 
 
 def _heat_map_loss(network: WHANet, images: Tensor, logits: Tensor, maps: Tensor) -> Tensor:
     """Hiding the hottest part of a class's map should lower that class's odds."""
     classes = torch.multinomial((logits / 2).softmax(1), 1)  # (batch, 1): mostly the answer
     heat = maps[torch.arange(len(maps)), classes[:, 0]][:, None]  # (batch, 1, rows, columns)
-    heat = heat / (heat.std((2, 3), keepdim=True) + 1e-4)
     share = float(torch.empty(()).uniform_(*HIDDEN_SHARES))
     level = heat.flatten(1).quantile(1 - share, dim=1)[:, None, None, None]
     enlarged = functional.interpolate(heat, images.shape[2:], mode="bilinear")
-    mask = (6 * (enlarged - level)).sigmoid()
+    mask = (4 * (enlarged - level)).sigmoid()
 
     after = network.head.diagnose(network.features(_hide(images, mask))).logits.float()
     others = after.scatter(1, classes, -math.inf).logsumexp(1)
     log_odds = after.gather(1, classes)[:, 0] - others
     roughness = heat.diff(dim=2).square().mean() + heat.diff(dim=3).square().mean()
-    return functional.softplus(log_odds / 3 + 1).mean() + SMOOTHNESS * roughness
+    correlations = (heat * maps.detach()).mean((2, 3)).scatter(1, classes, 0)  # (batch, classes)
+    likeness = correlations.relu().square().sum(1).mean()
+    remaining = functional.softplus(log_odds / 3 + 1).mean()
+    return remaining + SMOOTHNESS * roughness + DISTINCTNESS * likeness
 
 
 def _hide(images: Tensor, mask: Tensor) -> Tensor:
@@ -146,5 +151,5 @@ def _hide(images: Tensor, mask: Tensor) -> Tensor:
     coarse = functional.adaptive_avg_pool2d(images, 8)
     blurred = functional.interpolate(coarse, images.shape[2:], mode="bilinear")
     draws = torch.rand(2, len(images), 1, 1, 1, device=images.device)
-    fill = blurred * (draws[0] < 0.4) + (draws[0] > 0.7) * (draws[1] - 0.7) * 2
+    fill = blurred * (draws[0] < 0.35) + (draws[0] > 0.6) * (draws[1] - 0.7) * 2
     return images + mask * (fill - images)
