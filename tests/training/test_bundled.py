@@ -56,3 +56,9 @@ def test_temperature_recovers_a_known_overconfidence():
     logits = 2 * torch.randn(5000, 3)
     labels = torch.multinomial(logits.softmax(1), 1)[:, 0]
     assert fit_temperature(3 * logits, labels) == pytest.approx(3, rel=0.08)
+
+
+def test_fine_tuning_keeps_the_limit_for_clearing_but_not_odds_that_favour_harmless():
+    parent = open_model("disc-edema").spec.calibration.screening
+    screening = resolve_recipe(None, {}).screening
+    assert (screening.clear_below, screening.odds) == (parent.clear_below, 1)

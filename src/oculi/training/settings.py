@@ -83,7 +83,8 @@ def _parents_settings(given: Settings) -> Settings:
     inherited["clinical"] = [
         column["name"] for column in inherited["preprocessing"].pop("clinical") or ()
     ]
-    inherited["screening"] = parent.calibration.screening.model_dump(exclude={"temperature"})
+    # Not its temperature or odds: they correct the parent's own weights, and could hide harm here.
+    inherited["screening"] = {"clear_below": parent.calibration.screening.clear_below}
     inherited["schedule"] = {"learning_rate": FINE_TUNING_RATE}
     if "locator" not in given and (folder.path / LOCATOR).is_dir():
         inherited["locator"] = str(folder.open_locator().path)
