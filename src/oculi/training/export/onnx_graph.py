@@ -12,7 +12,8 @@ def to_onnx(graph: nn.Module, example: dict[str, Tensor], outputs: tuple[str, ..
 
     The exporter would take a batch of one to be fixed.
     """
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for library in ("torch.onnx", "onnxscript"):
+        logging.getLogger(library).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         program = torch.onnx.export(
             graph,
