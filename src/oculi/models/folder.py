@@ -43,13 +43,11 @@ class ModelFolder:
         self.check(name)
         return (self.path / name).read_bytes()
 
-    def copy_as_locator(self, classifier: Path) -> LocatorUsed:
-        """Put this locator inside a classifier's folder, so that the two travel together."""
-        copy = classifier / LOCATOR
-        copy.mkdir(exist_ok=True)
-        (copy / GRAPH).write_bytes(self.read(GRAPH))
-        (copy / SPEC).write_text(self.spec.model_dump_json(indent=2) + "\n", encoding="utf-8")
-        return LocatorUsed(name=self.spec.name, graph=self.spec.files[GRAPH])
+    def as_locator(self) -> tuple[LocatorUsed, dict[str, bytes]]:
+        """How a classifier names this locator, and the files to put in its folder, by name."""
+        used = LocatorUsed(name=self.spec.name, graph=self.spec.files[GRAPH])
+        files = {f"{LOCATOR}/{GRAPH}": self.read(GRAPH), f"{LOCATOR}/{SPEC}": self.spec.to_json()}
+        return used, files
 
     def open_locator(self) -> "ModelFolder":
         """The locator that this classifier was trained with. If it names none, the bundled one."""

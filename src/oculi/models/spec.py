@@ -192,6 +192,10 @@ class ModelSpec(Strict):
         harmless = self.policy.harmless
         return sum(chance for name, chance in probabilities.items() if name not in harmless)
 
+    def to_json(self) -> bytes:
+        """The content of `model.json`."""
+        return (self.model_dump_json(indent=2) + "\n").encode()
+
     def fingerprint(self) -> str:
         """Everything here that can change a record. The model's id is made from it."""
         settings = self.model_dump(

@@ -8,8 +8,8 @@ from oculi.core.triage import Triage
 from oculi.evaluation.cohort import EXCLUSIONS
 from oculi.evaluation.site_calibration import SiteCalibration
 from oculi.evaluation.workload import MISSED, Count
-from oculi.models.folder import CARD, LOCATOR, SPEC
-from oculi.models.spec import GRAPH, LocatorUsed, ModelSpec
+from oculi.models.folder import CARD, SPEC
+from oculi.models.spec import ModelSpec
 from oculi.pipeline.predictor import Predictor
 from oculi.reports.pages import render_page
 from oculi.reports.wording import TONES
@@ -29,13 +29,10 @@ def open_folder(path: Path) -> OutputFolder:
 def write_calibration(folder: OutputFolder, result: SiteCalibration, base: Predictor) -> None:
     """The model's `model.json` is written last, so that half a model never loads."""
     model = base.model
-    locator = base.locator
-    files = {name: model.read(name) for name in model.spec.files}
-    files[f"{LOCATOR}/{GRAPH}"] = locator.read(GRAPH)
-    files[f"{LOCATOR}/{SPEC}"] = _as_json(locator.spec)
+    used, locator_files = base.locator.as_locator()
+    files = {name: model.read(name) for name in model.spec.files} | locator_files
     files[CARD] = _card(result, model.path / CARD).encode()
-    used = LocatorUsed(name=locator.spec.name, graph=locator.spec.files[GRAPH])
-    files[SPEC] = _as_json(result.spec.model_copy(update={"locator": used}))
+    files[SPEC] = result.spec.model_copy(update={"locator": used}).to_json()
     for name, content in files.items():
         folder.write(f"{MODEL}/{name}", content)
     folder.write(FIGURES, json.dumps(result.to_dict(), indent=2) + "\n")
@@ -106,10 +103,6 @@ def _count_words(count: Count) -> str:
         return f"{value:.1f}" if value < 10 else f"{value:.0f}"
 
     return f"{number(count.value)} ({number(count.low)} to {number(count.high)})"
-
-
-def _as_json(spec: ModelSpec) -> bytes:
-    return (spec.model_dump_json(indent=2) + "\n").encode()
 
 
 def _card(result: SiteCalibration, base_card: Path) -> str:

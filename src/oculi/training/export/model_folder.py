@@ -50,12 +50,12 @@ def save_model(
         WEIGHTS: safetensors.torch.save(weights),
         SEEN: seen,
     }
-    for name, content in files.items():
-        (draft / name).write_bytes(content)
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    used = locator.copy_as_locator(draft) if locator else None
+    used, locator_files = locator.as_locator() if locator else (None, {})
     spec = spec.model_copy(update={"files": hashes, "locator": used})
-    (draft / SPEC).write_text(spec.model_dump_json(indent=2) + "\n", encoding="utf-8")
+    for name, content in (files | locator_files | {SPEC: spec.to_json()}).items():
+        (draft / name).parent.mkdir(exist_ok=True)
+        (draft / name).write_bytes(content)
     (draft / CARD).write_text(write_card(spec), encoding="utf-8")
 
     _check_export(Network(ModelFolder(draft, spec)), graph, examples, outputs)
