@@ -3,6 +3,7 @@
 from oculi.evaluation.analysis import Analysis
 from oculi.evaluation.bootstrap import Estimate
 from oculi.evaluation.results import Evaluation, ModelResults
+from oculi.reports.wording import counted
 
 FEW_PATIENTS = 30
 
@@ -107,10 +108,6 @@ def class_metric(name: str, analysis: Analysis, label: str = "") -> str:
     shares = vars(analysis.targets) | {"prevalence": analysis.prevalence.get(label, 0)}
     percentages = {key: f"{100 * share:g}%" for key, share in shares.items()}
     return (BY_CLASS | _OF_SOME_CLASSES)[name].format(**percentages)
-
-
-def counted(count: int, thing: str) -> str:
-    return f"{count:,} {thing}" if count == 1 else f"{count:,} {thing}s"
 
 
 def overall_metrics(evaluation: Evaluation) -> list[str]:

@@ -93,3 +93,12 @@ def percent(probability: float) -> str:
     ('94.9%', '99.9%')
     """
     return f"{min(math.floor(round(probability * 1000, 6)), 999) / 10:.1f}%"
+
+
+def counted(count: int, thing: str) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "patient"), counted(2000, "patient")
+    ('1 patient', '2,000 patients')
+    """
+    return f"{count:,} {thing}" if count == 1 else f"{count:,} {thing}s"

@@ -15,7 +15,7 @@ from oculi.models.policy import Policy
 from oculi.pipeline.patients import UNKNOWN_EYE, PatientAnswer
 from oculi.reports import explanation
 from oculi.reports.pages import render_page
-from oculi.reports.wording import EYE_WORDS, headline
+from oculi.reports.wording import EYE_WORDS, counted, headline
 
 MOST_PHOTOGRAPHS = 6000
 """Rows are added until the page describes this many photographs."""
@@ -105,10 +105,10 @@ class Worklist:
         """Such as "3 photographs: 1 patient visit, and 1 photograph of no known patient"."""
         alone = self.counts.total() - self._patients
         if not self._patients:
-            return _counted(alone, "photograph")
-        text = f"{_counted(self._photographs, 'photograph')}: "
-        text += _counted(self._patients, "patient visit")
-        return f"{text}, and {_counted(alone, 'photograph')} of no known patient" if alone else text
+            return counted(alone, "photograph")
+        text = f"{counted(self._photographs, 'photograph')}: "
+        text += counted(self._patients, "patient visit")
+        return f"{text}, and {counted(alone, 'photograph')} of no known patient" if alone else text
 
     def render(self, model_note: str, *, is_live: bool = False) -> Iterator[str]:
         """The page in pieces. A live page gives the time of day, and reloads itself."""
@@ -135,7 +135,3 @@ class Worklist:
             return Shot(record, overlay, None)
         self._embedded += 1
         return Shot(record, overlay, self._folder / overlay)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
