@@ -13,6 +13,7 @@ from oculi.networks.blocks.wavelet import WaveletConvolution
 from oculi.training.data.sampling import ThreadedLoader
 from oculi.training.loop.fast_wavelet import use_fast_wavelets
 from oculi.training.loop.half_batches import HalfBatches
+from oculi.training.loop.precision import keep_slow_layers_in_32_bits
 
 
 @given(channels=st.integers(1, 5), height=st.integers(1, 3), width=st.integers(1, 3))
@@ -59,6 +60,20 @@ def test_halves_give_the_whole_batchs_loss_and_gradients(size):
         [item.grad for item in learning], torch.autograd.grad(whole, learning)
     )
     assert torch.get_num_threads() == threads
+
+
+def test_only_strided_depthwise_filters_stay_in_32_bits_and_they_keep_their_weights():
+    torch.manual_seed(0)
+    plain = nn.ModuleList(nn.Conv2d(8, 8, 3, stride, groups=8) for stride in (2, 1))
+    kept = copy.deepcopy(plain)
+    keep_slow_layers_in_32_bits(kept)
+    torch.testing.assert_close(kept.state_dict(), plain.state_dict())
+    features = torch.randn(2, 8, 9, 9).bfloat16()
+    exact = [layer(features.float()).bfloat16() for layer in plain]
+    with torch.autocast("cpu", torch.bfloat16):
+        strided, unstrided = (layer(features) for layer in kept)
+    assert torch.equal(strided, exact[0])
+    assert not torch.equal(unstrided, exact[1])
 
 
 def test_threads_make_the_same_batches_in_the_same_order():

@@ -6,7 +6,6 @@ import logging
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal
 
 import lightning
 import torch
@@ -18,6 +17,7 @@ from oculi.training.loop.callbacks import Epoch, History, average_weights
 from oculi.training.loop.checkpoint import FormatStamp, restore
 from oculi.training.loop.fast_wavelet import use_fast_wavelets
 from oculi.training.loop.learner import Learner
+from oculi.training.loop.precision import best_precision, keep_slow_layers_in_32_bits
 from oculi.training.run_folder import CHECKPOINT, HISTORY
 from oculi.training.tasks.distillation import Teacher
 from oculi.training.tasks.task import Task
@@ -59,6 +59,8 @@ def _training_copy(network: nn.Module) -> nn.Module:
     """The same network, in the form that trains fastest."""
     network = copy.deepcopy(network)
     use_fast_wavelets(network)
+    if not torch.cuda.is_available():
+        keep_slow_layers_in_32_bits(network)
     return network.train().to(memory_format=torch.channels_last)
 
 
@@ -89,7 +91,7 @@ def _trainer(task: Task, run: Path, callbacks: list[lightning.Callback]) -> ligh
         accelerator=accelerator,
         devices=devices,
         strategy="ddp_spawn" if devices > 1 else "auto",
-        precision=_precision(),
+        precision=best_precision(),
         # Oculi starts its own processes. Inside a SLURM job, Lightning would leave that to srun.
         plugins=[LightningEnvironment()],
         callbacks=[*callbacks, averaging, FormatStamp(), saving],
@@ -100,10 +102,3 @@ def _trainer(task: Task, run: Path, callbacks: list[lightning.Callback]) -> ligh
         num_sanity_val_steps=0,
         use_distributed_sampler=False,
     )
-
-
-def _precision() -> Literal["32-true", "bf16-mixed", "16-mixed"]:
-    if not torch.cuda.is_available():
-        return "32-true"
-    # Older GPUs only emulate bfloat16, and slowly.
-    return "bf16-mixed" if torch.cuda.is_bf16_supported(including_emulation=False) else "16-mixed"

@@ -18,6 +18,7 @@ from oculi.training.data.sampling import (
     ValidationSamples,
 )
 from oculi.training.loop.half_batches import HalfBatches, gains_by_halving
+from oculi.training.loop.precision import bfloat16_where_native
 from oculi.training.tasks.distillation import Teacher
 from oculi.training.tasks.task import Batch, Sample, Task
 
@@ -98,7 +99,7 @@ class Learner(lightning.LightningModule):
             self.teacher.networks.to(self.device).to(memory_format=torch.channels_last)
         is_alone_on_cpu = self.device.type == "cpu" and self.trainer.world_size == 1
         if is_alone_on_cpu and gains_by_halving(self.task.recipe):
-            self.half_batches = HalfBatches(self.network, self.losses)
+            self.half_batches = HalfBatches(self.network, self._losses_on_own_thread)
 
     def on_train_epoch_start(self) -> None:
         """Dropout then draws in a resumed epoch what it would have drawn without the break."""
@@ -110,6 +111,10 @@ class Learner(lightning.LightningModule):
             return self.teacher.losses(network, batch)
         losses, _ = self.task.score(network, batch)
         return losses
+
+    def _losses_on_own_thread(self, network: nn.Module, batch: Batch) -> Tensor:
+        with bfloat16_where_native(self.device):
+            return self.losses(network, batch)
 
     def training_step(self, batch: Batch) -> Tensor:
         if self.half_batches:

@@ -19,6 +19,7 @@ from oculi.training.data.augmentation.obstacles import obscure
 from oculi.training.data.augmentation.retouching import radial_weight
 from oculi.training.data.sampling import batches_on, best_device
 from oculi.training.data.views import DiscViews
+from oculi.training.loop.precision import bfloat16_where_native
 from oculi.training.tasks.task import Batch, Sample, Task
 
 LEARNING_RATE = 4e-3
@@ -104,7 +105,7 @@ def train_screening_heads(network: WHANet, task: Task, views: DiscViews) -> None
     samples = ObscuredPairs(task, views, task.train, task.weights)
     size = task.recipe.schedule.batch_size
     for batch in batches_on(device, samples, range(steps * size), size):
-        with torch.autocast(device.type, torch.bfloat16, enabled=device.type == "cuda"):
+        with bfloat16_where_native(device):
             loss = _loss(network, batch)
         optimizer.zero_grad()
         loss.backward()
