@@ -16,6 +16,7 @@ from oculi.core.geometry import Square
 from oculi.datasets.manifest import read_manifest
 from oculi.io.photograph import read_photograph
 from oculi.models.folder import open_model
+from oculi.models.runtime import Network
 from oculi.training.data.sources import collect_rows
 from oculi.training.export.model_folder import load_network
 from oculi.training.run import train
@@ -192,16 +193,24 @@ def test_folds_hold_each_patient_out_once(manifest, tmp_path):
         }
 
 
-def test_a_fine_tuned_locator_serves_predict(manifest, tmp_path):
-    recipe = resolve_recipe(
-        None, {"start_from": "disc-locator", "schedule": {"epochs": 1, "batch_size": 8}}
-    )
-    disc = (
-        oculi.load(train(collect_rows(manifest, recipe), recipe, tmp_path).path)
-        .predict(manifest.with_name("1.png"))
-        .disc
-    )
-    assert disc.distance(oculi.Disc(87, 119, 88, 88)) < 22
+def test_a_fine_tuned_locator_serves_predict_and_in_integers_agrees_with_torch(manifest, tmp_path):
+    settings = {"int8": True, "schedule": {"epochs": 1, "batch_size": 8}}
+    recipe = resolve_recipe(None, {"start_from": "disc-locator"} | settings)
+    model = train(collect_rows(manifest, recipe), recipe, tmp_path)
+    examination = oculi.load(model.path).examine(manifest.with_name("1.png"))
+    assert examination.record.disc.distance(oculi.Disc(87, 119, 88, 88)) < 22
+
+    assert b"QuantizeLinear" in model.read("model.onnx")
+    pixels = examination.photograph.pixels
+    square = Square.covering(pixels).cut(pixels, recipe.preprocessing.size)
+    image = recipe.preprocessing.normalize(square)
+    exact = load_network(model)(torch.from_numpy(image)[None]).detach().numpy().reshape(5, -1)
+    rounded = Network(model)([{"image": image}])[0]["cells"].reshape(5, -1)
+    best = exact[0].argmax()
+    assert rounded[0, best] == pytest.approx(exact[0, best], abs=1)
+    assert rounded[1:, best] == pytest.approx(exact[1:, best], abs=0.02)
+    with pytest.raises(oculi.OculiError, match="Only a disc locator"):
+        resolve_recipe(None, settings)
 
 
 def test_every_unreadable_file_is_named_before_training(manifest, tmp_path):

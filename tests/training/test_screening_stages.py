@@ -22,6 +22,7 @@ from oculi.training.export.calibration import fit_temperatures
 from oculi.training.export.quality_limits import DOUBTED_RISK, REFUSED_RISK, fit_detail_limits
 from oculi.training.settings import resolve_recipe
 from oculi.training.tasks.classification import ClassificationTask
+from oculi.training.tasks.distillation import Teacher
 from oculi.training.tasks.screening import lost_detail
 
 DISC = Disc(64, 64, 58, 58)
@@ -98,6 +99,27 @@ def test_a_train_only_set_gives_up_no_row(data):
     recipe = resolve_recipe(data / "recipe.toml", {})
     recipe.data[0].train_only = True
     assert {row.case.split for row in collect_rows(data, recipe)} == {"train"}
+
+
+def test_a_set_that_is_left_out_is_never_opened(data):
+    recipe = resolve_recipe(data / "recipe.toml", {"leave_out": ["absent.csv"]})
+    with pytest.raises(oculi.OculiError, match=r"'absent.csv' cannot be left out"):
+        collect_rows(data, recipe)
+    recipe.data.append(recipe.data[0].model_copy(update={"manifest": "absent.csv"}))
+    assert len(collect_rows(data, recipe)) == 24
+    recipe.leave_out.append("manifest.csv")
+    with pytest.raises(oculi.OculiError, match="All of the recipe's data is left out"):
+        collect_rows(data, recipe)
+
+
+def test_labels_count_by_their_share_except_for_blends_and_unlabelled_rows(data, tmp_path):
+    recipe = resolve_recipe(data / "recipe.toml", {"label_share": 0.25})
+    teacher = Teacher(ClassificationTask(recipe, collect_rows(data, recipe), Store(tmp_path)))
+    teacher.networks.append(torch.nn.Flatten())
+    logits = torch.tensor([0.8, 0.2]).log()
+    batch = {"image": logits.expand(5, 2)[..., None, None], "label": torch.tensor([1, 0, 1, -1, 1])}
+    losses = teacher.losses(torch.nn.Flatten(), batch)  # the student agrees with the teacher
+    assert losses.numpy() == pytest.approx(-0.25 * np.log([1, 0.8, 0.2, 1, 0.2]), abs=1e-5)
 
 
 def test_one_run_trains_its_teacher_and_then_the_student(data, tmp_path, monkeypatch):

@@ -1,4 +1,4 @@
-"""ONNX Runtime, with its telemetry off. No other module imports it."""
+"""ONNX Runtime, with its telemetry off. It is never imported before this module."""
 
 import os
 

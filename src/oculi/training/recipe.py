@@ -28,6 +28,7 @@ AFTER_TRAINING = {
     "policy",
     "quality",
     "repeat_spread",
+    "int8",
 }
 """The keys that have no effect on the weights, and so may change when a run is resumed."""
 
@@ -129,12 +130,16 @@ class Recipe(Strict):
     """A model to fine-tune."""
     teachers: list[str | TeacherStage] = []
     """Models whose mean answer is learnt in place of the labels."""
+    label_share: float = Field(default=0, ge=0, le=1)
+    """With teachers, the share of a labelled row's loss that its label still gives."""
 
     columns: dict[str, str | list[str]] = {}
     """The manifest's own heading for each of Oculi's columns, such as `{image = "Foto"}`."""
     split: Annotated[list[float], BeforeValidator(_list_shares)] = list(SHARES)
     """The shares of train, val and test, where the data gives no split."""
     data: list[DataSource] = []
+    leave_out: list[str] = []
+    """Manifests of `data` that this run does not read, so that they can stand for unseen sites."""
     classes: list[str] | None = None
     """Their order. Default: alphabetical."""
     locator: str = DEFAULT_LOCATOR
@@ -167,6 +172,8 @@ class Recipe(Strict):
     devices: int | None = Field(default=None, ge=1)
     """GPUs, or else CPU processes. Default: every GPU."""
 
+    int8: bool = False
+    """Export a locator in 8-bit integers."""
     mirror: bool = True
     """Average each answer with the mirror image's."""
     threshold: float = Field(default=0.95, ge=0, le=1)

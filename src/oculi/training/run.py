@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 import lightning
@@ -14,10 +14,12 @@ from oculi.core.errors import OculiError
 from oculi.datasets.fingerprints import describe_seen
 from oculi.models.folder import ModelFolder, open_model
 from oculi.models.policy import Policy
+from oculi.models.runtime import Tensors
 from oculi.models.spec import ModelSpec
 from oculi.networks.registry import count_parameters
 from oculi.training.data.clinical import fit_clinical_columns
 from oculi.training.data.preparation import RowPreparer
+from oculi.training.data.sampling import TrainingSamples
 from oculi.training.data.sources import Row, credit_sources
 from oculi.training.data.store import Store
 from oculi.training.export.model_folder import save_model
@@ -31,9 +33,10 @@ from oculi.training.tasks.classification import ClassificationTask
 from oculi.training.tasks.distillation import Teacher
 from oculi.training.tasks.location import LocationTask
 from oculi.training.tasks.paired import PairedTask, fit_to_data
-from oculi.training.tasks.task import Task
+from oculi.training.tasks.task import Sample, Task
 
 LEARNT_FROM = ("train", "val")
+INT8_CASES = 128
 SHARED_EYE = "its eye is also in val or test"
 
 Say = Callable[[str], None]
@@ -172,13 +175,19 @@ def _export(
     )
     rng = np.random.default_rng(0)
     samples = [task.sample(row, rng, augment=False) for row in (task.val[0], task.train[0])]
+    draws = range(INT8_CASES if recipe.int8 else 0)
     return save_model(
         folder,
         spec,
         network,
         finished.graph,
-        [{name: sample[name] for name in task.inputs} for sample in samples],
+        _inputs(task, samples),
         outputs=finished.outputs,
         seen=describe_seen((row.case for row in task.rows), parents=parents),
         locator=open_model(recipe.locator) if recipe.preprocessing.view == "disc" else None,
+        int8_cases=_inputs(task, (TrainingSamples(task)[draw] for draw in draws)),
     )
+
+
+def _inputs(task: Task, samples: Iterable[Sample]) -> list[Tensors]:
+    return [{name: sample[name] for name in task.inputs} for sample in samples]

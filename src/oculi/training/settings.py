@@ -61,6 +61,8 @@ def resolve_recipe(file: Path | None, options: Settings, *, out: Path | None = N
         recipe = Recipe.model_validate(merge(defaults, given))
     except ValidationError as error:
         raise OculiError(describe_invalid(error)) from None
+    if recipe.int8 and not recipe.is_locator:
+        raise OculiError("Only a disc locator can be exported with int8.")
     takes_volumes = recipe.architecture in PAIRED and recipe.preprocessing.view == "whole"
     if recipe.preprocessing.volume and not takes_volumes:
         raise OculiError(

@@ -23,7 +23,7 @@ class Row:
 def collect_rows(data: Path, recipe: Recipe) -> list[Row]:
     """Every row, with its split. If the recipe lists manifests, `data` is their folder."""
     own = DataSource(manifest=data.name, name="The trainer's own data")
-    sources = recipe.data or [own]
+    sources = _kept_sources(recipe) or [own]
     manifests = [(source.manifest, _read_source(data, source, recipe)) for source in sources]
     assigned = assign_pooled_splits(manifests, seed=recipe.seed, shares=recipe.split)
     rows = [
@@ -37,6 +37,15 @@ def collect_rows(data: Path, recipe: Recipe) -> list[Row]:
             "and no row has them."
         )
     return rows
+
+
+def _kept_sources(recipe: Recipe) -> list[DataSource]:
+    if unknown := set(recipe.leave_out) - {source.manifest for source in recipe.data}:
+        raise OculiError(f"'{min(unknown)}' cannot be left out: it is not in the recipe's data.")
+    kept = [source for source in recipe.data if source.manifest not in recipe.leave_out]
+    if recipe.data and not kept:
+        raise OculiError("All of the recipe's data is left out.")
+    return kept
 
 
 def _read_source(data: Path, source: DataSource, recipe: Recipe) -> list[Case]:

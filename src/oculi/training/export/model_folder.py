@@ -1,6 +1,7 @@
 """A trained network to a model folder."""
 
 import hashlib
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,6 +17,7 @@ from oculi.models.runtime import Network, Tensors
 from oculi.models.spec import GRAPH, ModelSpec
 from oculi.networks.registry import build_network
 from oculi.training.export.card import write_card
+from oculi.training.export.int8 import to_int8
 from oculi.training.export.onnx_graph import to_onnx
 
 
@@ -29,6 +31,7 @@ def save_model(
     outputs: tuple[str, ...],
     seen: bytes,
     locator: ModelFolder | None = None,
+    int8_cases: Sequence[Tensors] = (),
 ) -> ModelFolder:
     """Write the folder, which appears only once its graph has been seen to agree with torch.
 
@@ -41,6 +44,7 @@ def save_model(
         outputs: The names of the graph's outputs.
         seen: The fingerprints of the training pictures.
         locator: The locator that cut the training crops, which is copied into the folder.
+        int8_cases: If given, the checked graph is turned to integers, by its values on these.
     """
     draft = folder.with_name(folder.name + ".partial")
     draft.mkdir(exist_ok=True)
@@ -50,16 +54,24 @@ def save_model(
         WEIGHTS: safetensors.torch.save(weights),
         SEEN: seen,
     }
+    model = _write(draft, spec, files, locator)
+    _check_export(Network(model), graph, examples, outputs)
+    if int8_cases:
+        model = _write(draft, spec, files | {GRAPH: to_int8(files[GRAPH], int8_cases)}, locator)
+    draft.replace(folder)
+    return ModelFolder(folder, model.spec)
+
+
+def _write(
+    folder: Path, spec: ModelSpec, files: dict[str, bytes], locator: ModelFolder | None
+) -> ModelFolder:
     hashes = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
     used, locator_files = locator.as_locator() if locator else (None, {})
     spec = spec.model_copy(update={"files": hashes, "locator": used})
     for name, content in (files | locator_files | {SPEC: spec.to_json()}).items():
-        (draft / name).parent.mkdir(exist_ok=True)
-        (draft / name).write_bytes(content)
-    (draft / CARD).write_text(write_card(spec), encoding="utf-8")
-
-    _check_export(Network(ModelFolder(draft, spec)), graph, examples, outputs)
-    draft.replace(folder)
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_bytes(content)
+    (folder / CARD).write_text(write_card(spec), encoding="utf-8")
     return ModelFolder(folder, spec)
 
 

@@ -7,6 +7,7 @@ from torch.nn import functional
 from oculi.core.errors import OculiError
 from oculi.models.folder import open_model
 from oculi.training.export.model_folder import load_network
+from oculi.training.tasks.classification import UNLABELLED
 from oculi.training.tasks.task import Batch, Task
 
 TEMPERATURE = 2
@@ -24,6 +25,7 @@ class Teacher:
     def __init__(self, task: Task) -> None:
         if task.inputs != ("image",) or not task.classes:
             raise OculiError("Only a classifier of single images can learn from a teacher.")
+        self.label_share = task.recipe.label_share
         self.networks = nn.ModuleList()
         for model in map(open_model, task.recipe.finished_teachers):
             is_alike = model.spec.preprocessing == task.recipe.preprocessing
@@ -34,18 +36,23 @@ class Teacher:
             self.networks.append(load_network(model))
 
     def losses(self, student: nn.Module, batch: Batch) -> Tensor:
-        """Each sample's Kullback-Leibler divergence from the teacher: (batch,)."""
-        images = blend_some(batch["image"])
+        """Each sample's Kullback-Leibler divergence from the teacher, and its label's: (batch,)."""
+        images, labels = blend_some(batch["image"], batch["label"])
         with torch.no_grad():
             answer = torch.stack([network(images) for network in self.networks]).mean(0)
+        logits = student(images).float()  # (batch, classes)
         wanted = (answer.float() / TEMPERATURE).log_softmax(1)
-        actual = (student(images).float() / TEMPERATURE).log_softmax(1)
+        actual = (logits / TEMPERATURE).log_softmax(1)
         divergence = functional.kl_div(actual, wanted, reduction="none", log_target=True).sum(1)
-        return TEMPERATURE**2 * divergence
+        from_label = functional.cross_entropy(
+            logits, labels, ignore_index=UNLABELLED, reduction="none"
+        )
+        share = self.label_share * (labels != UNLABELLED)
+        return (1 - share) * TEMPERATURE**2 * divergence + share * from_label
 
 
-def blend_some(images: Tensor) -> Tensor:
-    """Mix each of the first fifth of a batch with another of its images.
+def blend_some(images: Tensor, labels: Tensor) -> tuple[Tensor, Tensor]:
+    """Mix each of the first fifth of a batch with another of its images, and drop their labels.
 
     Cases between two classes show where the teacher draws the line, which its own training cases
     cannot.
@@ -54,4 +61,4 @@ def blend_some(images: Tensor) -> Tensor:
     shares = torch.linspace(0.25, 0.5, count).to(images)[:, None, None, None]
     blended = images.clone()
     blended[:count] = images[:count].lerp(images[count : 2 * count], shares)
-    return blended
+    return blended, torch.cat([torch.full_like(labels[:count], UNLABELLED), labels[count:]])
