@@ -51,6 +51,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, help="It resumes from this folder")
     parser.add_argument("--folds", type=int, default=5)
     parser.add_argument("--epochs", type=int, help="Default: the recipe's")
+    parser.add_argument(
+        "--scratch", nargs="+", default=[], metavar="NETWORK", help="Download no weights for these"
+    )
     parser.add_argument("--jobs", type=int, default=1, help="Runs side by side, to fill a GPU")
     parser.add_argument("--minutes", type=float, help="End a run's training after this long")
     parser.add_argument(
@@ -85,7 +88,7 @@ def print_table(
     experiments: list[Experiment], cases: list[Case], out: Path, columns: dict[str, str]
 ) -> None:
     """A Markdown row for each finished experiment. `columns` has a metric's name by heading."""
-    headings = ["", "Cases", "Epochs", "Accuracy", "Against the first row", *columns]
+    headings = ["", "Start", "Cases", "Epochs", "Accuracy", "Against the first row", *columns]
     print(f"| {' | '.join(headings)} |\n{'|---' * len(headings)}|")
     first = None
     for experiment in experiments:
@@ -98,6 +101,7 @@ def print_table(
         epochs = sorted({run["epochs"] for run in runs})
         cells = [
             experiment.name,
+            "ImageNet" if experiment.recipe.pretrained else "Scratch",
             str(len(outcomes)),
             f"{epochs[0]} to {epochs[-1]}" if len(epochs) > 1 else str(epochs[0]),
             _cell(overall[ACCURACY], ACCURACY),

@@ -18,7 +18,7 @@ from experiments import Experiment, add_options, numbered, print_table, run_all
 
 from oculi.training.data.sources import collect_rows, cross_validation
 from oculi.training.recipe import Recipe
-from oculi.training.settings import resolve_recipe
+from oculi.training.settings import merge, resolve_recipe
 
 
 def throughout(**options: bool) -> dict:
@@ -33,6 +33,7 @@ def alone(modality: str) -> dict:
 
 ROBUST = {"augmentation": "robust", "preprocessing": {"normalization": "flatten"}}
 BALANCED = {"balance": 1, "focal_gamma": 0, "label_smoothing": 0.03}
+FIXED_FEATURES = {"options": {"frozen": 3}, "schedule": {"learning_rate": 2e-3}}
 GROUPS = {
     "ablation": {
         "mod-net": throughout(),
@@ -60,7 +61,8 @@ GROUPS = {
         "recipe": {},
         "robust": ROBUST,
         "balanced": BALANCED,
-        "larger": {"preprocessing": {"size": 512}},
+        "larger": {"preprocessing": {"size": 448}},
+        "fixed-features": FIXED_FEATURES,
     },
 }
 NETWORKS = {name: changes for group in GROUPS.values() for name, changes in group.items()}
@@ -73,7 +75,9 @@ COLUMNS = {
 
 
 def recipe_of(name: str, options: argparse.Namespace) -> Recipe:
-    changes = NETWORKS[name] | {"schedule": {"epochs": options.epochs}}
+    changes = merge(NETWORKS[name], {"schedule": {"epochs": options.epochs}})
+    if name in options.scratch:
+        changes["pretrained"] = False
     if "architecture" in changes:  # a peer takes none of MOD-Net's options
         recipe = resolve_recipe(options.recipe, changes)
         return recipe.model_copy(update={"options": changes["options"]})

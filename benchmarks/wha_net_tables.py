@@ -7,7 +7,7 @@ peers      table 3, from ImageNet weights for every network that has them
 ablation   tables 4 and 5
 sizes      the parameters and multiply-adds of those networks, which needs no training
 
-All but `sizes` need a GPU to finish in good time.
+At the paper's 256 px they need a GPU. On a CPU, give a smaller `--size` and fewer `--epochs`.
 """
 
 import argparse
@@ -58,10 +58,12 @@ COLUMNS = {
 }
 
 
-def paper_recipe(changes: dict, epochs: int | None = None, samples: int | None = None) -> Recipe:
+def paper_recipe(
+    changes: dict, size: int | None = None, epochs: int | None = None, samples: int | None = None
+) -> Recipe:
     """Kim's files are already disc crops, so they are used whole."""
     schedule = {"epochs": epochs, "samples_per_epoch": samples}
-    whole = {"preprocessing": {"view": "whole"}, "schedule": schedule}
+    whole = {"preprocessing": {"view": "whole", "size": size}, "schedule": schedule}
     return resolve_recipe(RECIPE, whole | changes)
 
 
@@ -70,7 +72,9 @@ def experiment(
 ) -> Experiment:
     folds = cross_validation(rows, options.folds, seed=0)
     training_rows = sum(row.case.split == "train" for row in folds[0])
-    recipe = paper_recipe(changes, options.epochs, COPIES * training_rows)
+    if name in options.scratch:
+        changes = changes | {"pretrained": False}
+    recipe = paper_recipe(changes, options.size, options.epochs, COPIES * training_rows)
     return Experiment(name, recipe, numbered(folds))
 
 
@@ -94,6 +98,7 @@ def main() -> None:
     for name in ("protocols", "peers", "ablation"):
         table = tables.add_parser(name)
         table.add_argument("manifest", type=Path)
+        table.add_argument("--size", type=int, help="Default: the paper's 256 px")
         add_options(table)
     options = parser.parse_args()
     if options.table == "sizes":
