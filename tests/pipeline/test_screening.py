@@ -67,6 +67,18 @@ def test_lost_detail_sends_a_flat_disc_to_review_and_then_for_a_retake():
     assert triages[:3] == ["routine", "review", "retake"] and triages[3] != "routine"
 
 
+@pytest.mark.parametrize("obstacle", Obstacle)
+def test_an_unclear_picture_is_cleared_only_if_plainly_flat_and_nothing_fakes_a_margin(obstacle):
+    def triage(harm, lost=0.4, share=0.1):
+        limits = {"clear_below": 0.05, "unclear_share": share}
+        return decide([1 - harm, harm / 2, harm / 2], lost=lost, obstacle=obstacle, **limits).triage
+
+    can_fake = obstacle in (Obstacle.BANDING, Obstacle.COVER)
+    assert triage(0.004) == ("review" if can_fake else "routine")
+    assert triage(0.006) == triage(1e-9, share=0) == "review"
+    assert triage(0.004, lost=0.7) == "retake"
+
+
 def test_swelling_that_shows_through_a_poor_picture_is_still_urgent():
     assert decide([0.03, 0.95, 0.02], lost=0.9).triage == "urgent"
     assert decide([0.4, 0.55, 0.05], lost=0.9).triage == "retake"

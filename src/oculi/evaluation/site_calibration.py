@@ -196,7 +196,7 @@ def _fit(
 def _lowest_clearable_scores(
     predictor: Predictor, cases: Sequence[Case], affected: list[Patient]
 ) -> list[float]:
-    """A photograph that another rule holds back, such as a hazy one, is cleared at no limit."""
+    """A photograph that another rule holds back, such as a banded one, is cleared at no limit."""
     lenient = SiteLimits(clear_below=EVEN_ODDS, call_from=EVEN_ODDS).apply(predictor.spec)
     lenient.threshold = 0
     rows = [row for patient in affected for row in patient.affected_rows]

@@ -8,7 +8,7 @@ from oculi.core.record import Finding, Record, Status
 from oculi.core.triage import Triage
 from oculi.models.runtime import Tensors
 from oculi.models.spec import ModelSpec
-from oculi.pipeline.gradability import judge_lost_detail
+from oculi.pipeline.gradability import UNCLEAR, judge_lost_detail
 from oculi.pipeline.views import Prepared, View
 
 LOW_CONFIDENCE = "Low diagnostic confidence: clinical review recommended"
@@ -80,14 +80,16 @@ class Decider:
     def _reasons_for_review(
         self, label: str, probabilities: dict[str, float], doubts: list[str], outputs: Tensors
     ) -> list[str]:
-        reasons = list(doubts)
+        screening = self.spec.calibration.screening
+        harm = self.spec.chance_of_harm(probabilities)
+        is_plainly_harmless = harm < screening.unclear_share * screening.clear_below
+        reasons = [doubt for doubt in doubts if not (is_plainly_harmless and doubt in UNCLEAR)]
         if label in self.spec.policy.always_review:
             reasons.insert(0, self.spec.policy.always_review[label])
         is_harmless = label in self.spec.policy.harmless
-        clear_below = self.spec.calibration.screening.clear_below
         if not probabilities[label] >= self.threshold:  # also true if the network gave no number
             reasons.append(LOW_CONFIDENCE)
-        elif is_harmless and self.spec.chance_of_harm(probabilities) >= clear_below:
+        elif is_harmless and harm >= screening.clear_below:
             reasons.append(NOT_RULED_OUT)
         elif outputs["familiarity"] < self.spec.calibration.min_familiarity:
             reasons.append(UNFAMILIAR)

@@ -35,6 +35,12 @@ RETAKE_ADVICE = {
     Obstacle.COVER: "Something seems to cover the disc: retake with the lids and lashes clear",
     Obstacle.EDGE: "The disc is partly out of view: retake with the disc nearer the middle",
 }
+HAZY = "The disc is hazy or blurred, which can mimic or hide swelling: retake if possible"
+
+FALSIFYING = (Obstacle.BANDING, Obstacle.COVER)
+"""These can draw a sharp margin where the disc has none."""
+UNCLEAR = {HAZY} | {RETAKE_ADVICE[one] for one in Obstacle if one not in FALSIFYING}
+"""Doubts of a picture that only shows less. A disc that looks plainly flat in it is flat."""
 
 
 def check_picture(field: Pixels, *, needs_colour: bool) -> None:
@@ -138,9 +144,7 @@ def judge_quality(quality: Quality, sighting: Sighting, limits: QualityLimits) -
     good = limits.doubt
     doubts = []
     if quality.sharpness < good.sharpness or quality.contrast < good.contrast:
-        doubts.append(
-            "The disc is hazy or blurred, which can mimic or hide swelling: retake if possible"
-        )
+        doubts.append(HAZY)
     if quality.brightness < good.brightness or quality.glare > good.glare:
         doubts.append("The disc is poorly lit: retake if possible")
     if quality.visible < good.visible:

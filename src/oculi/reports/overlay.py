@@ -18,7 +18,7 @@ from oculi.reports.wording import TONES, percent
 
 Colour = tuple[int, ...]
 
-PANEL = 360
+PANEL = 300
 """The height of an overlay's pictures."""
 PHOTOGRAPH_WIDTH = PANEL * 4 // 3
 BLACK = (0, 0, 0)
