@@ -81,3 +81,7 @@ def test_threads_make_the_same_batches_in_the_same_order():
     torch.testing.assert_close(
         *(list(kind(samples, 4, sampler=order)) for kind in (ThreadedLoader, DataLoader))
     )
+
+
+def test_no_draws_make_no_batches():
+    assert list(ThreadedLoader([{"label": 0}], 4, sampler=range(0))) == []

@@ -35,7 +35,7 @@ class ThreadedLoader(DataLoader[Sample]):
     """Makes batches ahead on threads, which take up what time the network leaves on a CPU."""
 
     def __iter__(self) -> Any:
-        assert self.batch_sampler
+        assert self.batch_sampler is not None
         return map_in_order(
             lambda batch: self.collate_fn([self.dataset[index] for index in batch]),
             self.batch_sampler,
