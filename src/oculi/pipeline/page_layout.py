@@ -66,12 +66,12 @@ def find_separate_photographs(page: Pixels, coloured: Mask) -> list[Box]:
     """The boxes of two or more photographs, or no box for a page that holds only one."""
     not_paper = cv2.subtract(coloured, _is_paper(page))
     printed = cv2.morphologyEx(not_paper, cv2.MORPH_OPEN, np.ones((3, 3)))
-    outlines, _ = cv2.findContours(printed, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)
+    outlines, _ = cv2.findContours(printed, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     if len(outlines) == 1 and _is_convex(outlines[0]):  # most photographs: spare them the rest
         return []
     patches = np.zeros_like(printed)
-    for outline in outlines:  # with holes filled: a dark macula or a white disc is part of the eye
-        cv2.drawContours(patches, [outline], 0, 1, cv2.FILLED)
+    # With holes filled: a dark macula or a white disc is part of the eye.
+    cv2.drawContours(patches, outlines, -1, 1, cv2.FILLED)
     circles = _find_circles(patches, page)
     boxes = _join_overlapping(_share_out(patches, circles)) if len(circles) > 1 else []
     return boxes if len(boxes) > 1 else []
