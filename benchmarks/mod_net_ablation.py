@@ -5,7 +5,7 @@
 
 ablation  table 3 with FTCA in every block, beside plain concatenation and each modality alone
 peers     tables 1 and 2: the peers that timm has, one for each modality, joined by concatenation
-settings  the recipe as it is, and with one kind of setting changed at a time
+settings  the recipe as it is, and with less, or more, left for it to learn
 
 Single networks may be named too. The folds leave out the manifest's `test` rows, so they can be
 chosen by. `--test` instead trains each network once, on the manifest's own split, and scores those.
@@ -31,9 +31,6 @@ def alone(modality: str) -> dict:
     return throughout() | branches | {"modality_dropout": [0, 0]}
 
 
-ROBUST = {"augmentation": "robust", "preprocessing": {"normalization": "flatten"}}
-BALANCED = {"balance": 1, "focal_gamma": 0, "label_smoothing": 0.03}
-FIXED_FEATURES = {"options": {"frozen": 3}, "schedule": {"learning_rate": 2e-3}}
 GROUPS = {
     "ablation": {
         "mod-net": throughout(),
@@ -59,10 +56,13 @@ GROUPS = {
     },
     "settings": {
         "recipe": {},
-        "robust": ROBUST,
-        "balanced": BALANCED,
-        "larger": {"preprocessing": {"size": 448}},
-        "fixed-features": FIXED_FEATURES,
+        "fixed-features": {"options": {"frozen": 3}, "schedule": {"learning_rate": 2e-3}},
+        "scan-first": {
+            "options": {"frozen": 1},
+            "preprocessing": {"size": 160},
+            "modality_dropout": [0.5, 0],
+            "schedule": {"epochs": 4, "learning_rate": 4e-4},
+        },
     },
 }
 NETWORKS = {name: changes for group in GROUPS.values() for name, changes in group.items()}

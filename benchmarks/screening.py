@@ -4,7 +4,7 @@
 
 Choose on `val`; `test` is for the model card. "Cleared" and "passed" mean the triage `routine`.
 RFMiD 2.0 and STARE have no split, and are scored only for a model that did not learn from them:
-see benchmarks/sibling.py.
+see recipes/disc-edema-sibling.toml.
 """
 
 from collections import defaultdict
