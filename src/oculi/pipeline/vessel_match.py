@@ -14,8 +14,9 @@ LEAST_LANDMARKS_OFF_DISC = 20
 """A picture with no disc may be a B-scan, whose layers fit those of any other."""
 LEAST_TILES = 8
 LEAST_CORRELATION = 0.25
+LEAST_TILES_DESPITE_DUST = 20
 LEAST_CORRELATION_DESPITE_DUST = 0.6
-"""Asked of an alignment that dirt on the lens could explain."""
+"""Both are asked of an alignment that dirt on the lens, or a caption, could explain."""
 CHANCE = 1.4
 """Different eyes correlate by less than this over the root of the number of tiles they share."""
 
@@ -55,12 +56,11 @@ def match_vessels(first: Vessels, second: Vessels) -> Match | None:
             continue
         motion = alignment.motion
         correlations = _correlate_tiles(first.vessel_map, second.vessel_map, motion)
-        if len(correlations) < LEAST_TILES:
+        is_suspect = _could_be_dust(alignment, first, second)
+        if len(correlations) < (LEAST_TILES_DESPITE_DUST if is_suspect else LEAST_TILES):
             continue
         correlation = float(np.median(correlations))  # a caption matches in only a few tiles
-        least = LEAST_CORRELATION
-        if _could_be_dust(alignment, first, second):
-            least = LEAST_CORRELATION_DESPITE_DUST
+        least = LEAST_CORRELATION_DESPITE_DUST if is_suspect else LEAST_CORRELATION
         if correlation >= max(least, CHANCE / len(correlations) ** 0.5):
             is_copy = correlation > 0.7 and _is_lit_alike(first.shading, second.shading, motion)
             return Match(correlation=correlation, is_copy=is_copy, motion=motion)
