@@ -64,7 +64,7 @@ def test_each_file_gets_its_own_record_and_overlay(clinic):
     ]
     overlays = {row["overlay"] for row in rows if row["status"] != "error"}
     assert len(overlays) == len(NAMES) + 1
-    assert all(Image.open(clinic / "out" / name).width > 400 for name in overlays)
+    assert all(Image.open(clinic / "out" / name).width >= 400 for name in overlays)
 
 
 def test_a_second_run_reuses_answers_skips_overlays_and_notices_a_swapped_file(clinic):

@@ -99,7 +99,7 @@ def test_the_same_command_runs_again_though_one_of_its_files_has_gone(oculi, pho
     assert [bool(row["overlay"]) for row in rows("out")] == [True, False]
 
 
-@pytest.mark.parametrize("largest_file", [20_000, 200_000])
+@pytest.mark.parametrize("largest_file", [20_000, 150_000])
 def test_a_full_disk_gives_one_line_and_no_half_file(oculi, photos, tmp_path, largest_file):
     limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({largest_file},) * 2)"
     call = ("predict", "photos", "--out", "out")

@@ -150,8 +150,8 @@ def test_what_cannot_be_graded_gets_a_reason_and_no_label(predictor, retina, kin
     assert any(reason in record.reason for reason in reasons.split("|"))
 
 
-def test_haze_is_never_cleared(predictor, retina):
-    hazy = (retina * 0.3 + 0.7 * np.array([190, 130, 110]) * (retina[..., :1] > 20)).astype(
+def test_haze_that_hides_the_vessels_is_never_cleared(predictor, retina):
+    hazy = (retina * 0.12 + 0.88 * np.array([190, 130, 110]) * (retina[..., :1] > 20)).astype(
         np.uint8
     )
     record = predictor.predict(hazy)

@@ -18,7 +18,7 @@ IS_FLAT = np.array([True, False, False])
 def decide(chances, *, threshold=0.5, lost=0.0, obstacle=Obstacle.HAZE, **screening):
     changes = {
         "calibration": Calibration(screening=Screening(**screening)),
-        "quality": QualityLimits(lost_detail=DetailLimits(doubt=0.3, refuse=0.6)),
+        "quality": QualityLimits(lost_detail=DetailLimits(doubt=0.2, refuse=0.6)),
     }
     spec = open_model("disc-edema").spec.model_copy(update=changes)
     outputs = {"logits": np.log(chances), "familiarity": np.float32(1)}
@@ -69,13 +69,13 @@ def test_lost_detail_sends_a_flat_disc_to_review_and_then_for_a_retake():
 
 @pytest.mark.parametrize("obstacle", Obstacle)
 def test_an_unclear_picture_is_cleared_only_if_plainly_flat_and_nothing_fakes_a_margin(obstacle):
-    def triage(harm, lost=0.4, share=0.1):
+    def triage(harm, lost=0.25, share=0.1):
         limits = {"clear_below": 0.05, "unclear_share": share}
         return decide([1 - harm, harm / 2, harm / 2], lost=lost, obstacle=obstacle, **limits).triage
 
     can_fake = obstacle in (Obstacle.BANDING, Obstacle.COVER)
     assert triage(0.004) == ("review" if can_fake else "routine")
-    assert triage(0.006) == triage(1e-9, share=0) == "review"
+    assert triage(0.006) == triage(1e-9, share=0) == triage(1e-9, lost=0.35) == "review"
     assert triage(0.004, lost=0.7) == "retake"
 
 

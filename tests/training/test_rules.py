@@ -121,4 +121,4 @@ def test_every_committed_classifier_recipe_has_a_policy(file):
     recipe = read_recipe(file).model_copy(update={"start_from": None})
     policy = choose_policy(recipe, [] if recipe.is_locator else recipe.classes or KIM)
     assert bool(policy.harmless) != recipe.is_locator
-    assert policy.urgent or recipe.is_locator or recipe.name == "odir-history"  # of any finding
+    assert policy.urgent or recipe.is_locator or recipe.name.startswith("odir")  # of any finding

@@ -29,7 +29,7 @@ class Screening(Strict):
     """The odds of harm are then multiplied by this. More makes more alarms, and fewer misses."""
     clear_below: float = Field(default=1.0, ge=0, le=1)
     """A harmless label goes to review unless the chance of harm is less than this."""
-    unclear_share: float = Field(default=0, ge=0, le=1)
+    unclear_share: float = Field(default=0.0, ge=0, le=1)
     """A hazy or blurred picture is cleared too, under this share of `clear_below`."""
 
     def apply(self, chances: Floats, is_harmless: Floats) -> Floats:

@@ -8,7 +8,7 @@ from oculi.core.record import Finding, Record, Status
 from oculi.core.triage import Triage
 from oculi.models.runtime import Tensors
 from oculi.models.spec import ModelSpec
-from oculi.pipeline.gradability import UNCLEAR, judge_lost_detail
+from oculi.pipeline.gradability import UNCLEAR, is_far_from_refused, judge_lost_detail
 from oculi.pipeline.views import Prepared, View
 
 LOW_CONFIDENCE = "Low diagnostic confidence: clinical review recommended"
@@ -83,7 +83,9 @@ class Decider:
         screening = self.spec.calibration.screening
         harm = self.spec.chance_of_harm(probabilities)
         is_plainly_harmless = harm < screening.unclear_share * screening.clear_below
-        reasons = [doubt for doubt in doubts if not (is_plainly_harmless and doubt in UNCLEAR)]
+        reasons = list(doubts)
+        if is_plainly_harmless and is_far_from_refused(outputs, self.spec.quality.lost_detail):
+            reasons = [doubt for doubt in doubts if doubt not in UNCLEAR]
         if label in self.spec.policy.always_review:
             reasons.insert(0, self.spec.policy.always_review[label])
         is_harmless = label in self.spec.policy.harmless

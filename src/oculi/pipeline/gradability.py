@@ -40,7 +40,7 @@ HAZY = "The disc is hazy or blurred, which can mimic or hide swelling: retake if
 FALSIFYING = (Obstacle.BANDING, Obstacle.COVER)
 """These can draw a sharp margin where the disc has none."""
 UNCLEAR = {HAZY} | {RETAKE_ADVICE[one] for one in Obstacle if one not in FALSIFYING}
-"""Doubts of a picture that only shows less. A disc that looks plainly flat in it is flat."""
+"""Doubts of a picture that only shows less. A stricter limit for clearing may take their place."""
 
 
 def check_picture(field: Pixels, *, needs_colour: bool) -> None:
@@ -162,6 +162,11 @@ def judge_lost_detail(outputs: Tensors, limits: DetailLimits | None) -> tuple[st
         return None, False
     obstacle = list(Obstacle)[outputs["obstacles"].argmax()]
     return RETAKE_ADVICE[obstacle], bool(outputs["lost_detail"] >= limits.refuse)
+
+
+def is_far_from_refused(outputs: Tensors, limits: DetailLimits | None) -> bool:
+    """Whether enough detail is left for a very sure answer to outweigh an `UNCLEAR` doubt."""
+    return limits is not None and bool(outputs["lost_detail"] < limits.refuse / 2)
 
 
 def _sample(field: Pixels) -> Pixels:
