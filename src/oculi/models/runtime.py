@@ -29,9 +29,9 @@ class Network:
 
     >>> from oculi.models.folder import open_model
     >>> network = Network(open_model("disc-locator"))
-    >>> image = np.zeros((3, 128, 128), np.float32)
+    >>> image = np.zeros((3, 96, 96), np.float32)
     >>> [outputs["cells"].shape for outputs in network([{"image": image}])]
-    [(5, 16, 16)]
+    [(5, 12, 12)]
     """
 
     def __init__(self, model: ModelFolder) -> None:
