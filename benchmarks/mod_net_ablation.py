@@ -5,7 +5,7 @@
 
 ablation  table 3 with FTCA in every block, beside plain concatenation and each modality alone
 peers     tables 1 and 2: the peers that timm has, one for each modality, joined by concatenation
-settings  the recipe as it is, and with less, or more, left for it to learn
+settings  the recipe as it is, and with a larger photograph and less left to learn
 
 Single networks may be named too. The folds leave out the manifest's `test` rows, so they can be
 chosen by. `--test` instead trains each network once, on the manifest's own split, and scores those.
@@ -29,6 +29,15 @@ def throughout(**options: bool) -> dict:
 def alone(modality: str) -> dict:
     branches = {"preprocessing": {"volume": {"branches": modality}}}
     return throughout() | branches | {"modality_dropout": [0, 0]}
+
+
+def larger_photograph(*, frozen: int, learning_rate: float) -> dict:
+    return {
+        "options": {"frozen": frozen},
+        "preprocessing": {"size": 288},
+        "modality_dropout": [0.25, 0.1],
+        "schedule": {"epochs": 5, "learning_rate": learning_rate},
+    }
 
 
 GROUPS = {
@@ -56,13 +65,8 @@ GROUPS = {
     },
     "settings": {
         "recipe": {},
-        "fixed-features": {"options": {"frozen": 3}, "schedule": {"learning_rate": 2e-3}},
-        "scan-first": {
-            "options": {"frozen": 1},
-            "preprocessing": {"size": 160},
-            "modality_dropout": [0.5, 0],
-            "schedule": {"epochs": 4, "learning_rate": 4e-4},
-        },
+        "two-stages-fixed": larger_photograph(frozen=2, learning_rate=6e-4),
+        "all-stages-fixed": larger_photograph(frozen=3, learning_rate=2e-3),
     },
 }
 NETWORKS = {name: changes for group in GROUPS.values() for name, changes in group.items()}
