@@ -1,6 +1,7 @@
 """JPEG streams of every kind: lossy or lossless, of 8 to 16 bits, and JPEG-LS."""
 
 import io
+import logging
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +12,8 @@ from PIL.JpegImagePlugin import JpegImageFile
 
 from oculi.io.codecs.jpeg_header import JpegHeader, has_every_scan
 from oculi.io.pixels import check_size, to_raster
+
+logging.getLogger("imagecodecs").setLevel(logging.CRITICAL)  # its codecs warn of harmless faults
 
 END_MARKER = b"\xff\xd9"
 FILLER = b"\x5a\xc3" * 64

@@ -17,7 +17,6 @@ from oculi.models.runtime import Network, Tensors
 from oculi.models.spec import GRAPH, ModelSpec
 from oculi.networks.registry import build_network
 from oculi.training.export.card import write_card
-from oculi.training.export.int8 import to_int8
 from oculi.training.export.onnx_graph import to_onnx
 
 
@@ -57,6 +56,8 @@ def save_model(
     model = _write(draft, spec, files, locator)
     _check_export(Network(model), graph, examples, outputs)
     if int8_cases:
+        from oculi.training.export.int8 import to_int8  # few runs need the quantizer
+
         model = _write(draft, spec, files | {GRAPH: to_int8(files[GRAPH], int8_cases)}, locator)
     draft.replace(folder)
     return ModelFolder(folder, model.spec)
