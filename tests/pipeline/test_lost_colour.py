@@ -8,7 +8,9 @@ import pytest
 from eyes import drawn_eye, encode
 from PIL import Image
 
+from oculi.models.spec import QualityLimits
 from oculi.pipeline.fields import trim_to_field
+from oculi.pipeline.quality import measure_quality
 
 
 @pytest.mark.parametrize("mode", ["P", "RGB"])
@@ -25,6 +27,28 @@ def test_a_picture_of_256_colours_is_ungradable(predictor, retina, mode, dither)
 def test_a_swollen_disc_in_256_colours_is_not_called_flat(predictor):
     reduced = Image.fromarray(drawn_eye("edema")).quantize(256).convert("RGB")
     assert predictor.predict(np.asarray(reduced)).label in ("edema", None)
+
+
+def saved_again(pixels, colours):
+    file = io.BytesIO()
+    Image.fromarray(pixels).quantize(colours).convert("RGB").save(file, "JPEG", quality=90)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("colours", [12, 32, 64])
+def test_banding_that_was_saved_again_is_named_once_and_never_cleared(predictor, retina, colours):
+    record = predictor.predict(saved_again(retina, colours))
+    assert record.triage != "routine"
+    assert record.reason.count("banded") == 1
+
+
+@pytest.mark.parametrize("contrast", [1, 0.5, 0.1])
+def test_banding_is_measured_from_steps_and_not_from_a_narrow_range(predictor, retina, contrast):
+    disc = predictor.predict(retina).disc
+    hazy = (contrast * retina + (1 - contrast) * np.array([190, 130, 110])).astype(np.uint8)
+    stepped = np.asarray(Image.open(io.BytesIO(saved_again(retina, 32))))
+    limit = QualityLimits().most_banding
+    assert measure_quality(hazy, disc).banding < limit < measure_quality(stepped, disc).banding
 
 
 CAPTIONS = {

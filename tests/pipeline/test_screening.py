@@ -1,11 +1,8 @@
-import io
-
 import cv2
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
 
 from oculi.models.folder import open_model
 from oculi.models.spec import Calibration, DetailLimits, Obstacle, QualityLimits, Screening
@@ -88,13 +85,6 @@ def test_each_obstacle_has_its_own_advice():
     reasons = {one: decide([0.99, 0.005, 0.005], lost=0.4, obstacle=one).reason for one in Obstacle}
     assert len(set(reasons.values())) == len(Obstacle)
     assert "refocus" in reasons[Obstacle.BLUR] and "Glare" in reasons[Obstacle.GLARE]
-
-
-def test_the_bundled_model_notices_banding_that_was_saved_again(predictor, retina):
-    file = io.BytesIO()
-    Image.fromarray(retina).quantize(16).convert("RGB").save(file, "JPEG", quality=92)
-    record = predictor.predict(file.getvalue())
-    assert record.triage != "routine" and "camera's own file" in record.reason
 
 
 def test_the_bundled_model_notices_blur_but_passes_a_crisp_disc_in_mild_haze(predictor, retina):

@@ -119,6 +119,8 @@ class QualityLimits(Strict):
     doubt: Limits = Limits(visible=0.95, brightness=45, glare=0.2, sharpness=0.6, contrast=0.037)
     least_detail: float = 0.7
     """A disc with less is doubted and never refused, since bad swelling also hides vessels."""
+    most_banding: float = 0.04
+    """A disc with more is doubted. A network can take a step between two colours for its margin."""
     lost_detail: DetailLimits | None = None
     """For a model with screening heads."""
 

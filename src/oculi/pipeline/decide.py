@@ -83,9 +83,9 @@ class Decider:
         screening = self.spec.calibration.screening
         harm = self.spec.chance_of_harm(probabilities)
         is_plainly_harmless = harm < screening.unclear_share * screening.clear_below
-        reasons = list(doubts)
+        reasons = list(dict.fromkeys(doubts))  # a fixed limit and the network may agree
         if is_plainly_harmless and is_far_from_refused(outputs, self.spec.quality.lost_detail):
-            reasons = [doubt for doubt in doubts if doubt not in UNCLEAR]
+            reasons = [doubt for doubt in reasons if doubt not in UNCLEAR]
         if label in self.spec.policy.always_review:
             reasons.insert(0, self.spec.policy.always_review[label])
         is_harmless = label in self.spec.policy.harmless

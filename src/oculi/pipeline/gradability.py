@@ -29,7 +29,7 @@ RETAKE_ADVICE = {
     Obstacle.SMALL_SIZE: "The disc is blurred or has too few pixels: use the full-size file, or "
     "refocus and retake",
     Obstacle.BANDING: "The picture is banded or heavily compressed, which can hide swelling: use "
-    "the camera's own file",
+    "the camera's own file, or change the flash and retake",
     Obstacle.GLARE: "Glare lies over the disc: tilt the lens or centre it on the pupil, and retake",
     Obstacle.EXPOSURE: "The disc is too dark or too bright: change the flash and retake",
     Obstacle.COVER: "Something seems to cover the disc: retake with the lids and lashes clear",
@@ -151,6 +151,8 @@ def judge_quality(quality: Quality, sighting: Sighting, limits: QualityLimits) -
         doubts.append("The disc's margin is partly out of view: retake if possible")
     if quality.detail < limits.least_detail:
         doubts.append("No vessels can be seen on the disc: it may be covered, or badly swollen")
+    if quality.banding > limits.most_banding:
+        doubts.append(RETAKE_ADVICE[Obstacle.BANDING])
     if sighting.logit < SURE_LOGIT:
         doubts.append("The disc was hard to identify: check that the box is on it")
     return doubts
