@@ -29,16 +29,18 @@ def test_a_swollen_disc_in_256_colours_is_not_called_flat(predictor):
     assert predictor.predict(np.asarray(reduced)).label in ("edema", None)
 
 
-def saved_again(pixels, colours):
+def saved_again(pixels, colours, quality=90):
     file = io.BytesIO()
-    Image.fromarray(pixels).quantize(colours).convert("RGB").save(file, "JPEG", quality=90)
+    Image.fromarray(pixels).quantize(colours).convert("RGB").save(file, "JPEG", quality=quality)
     return file.getvalue()
 
 
-@pytest.mark.parametrize("colours", [12, 32, 64])
-def test_banding_that_was_saved_again_is_named_once_and_never_cleared(predictor, retina, colours):
-    record = predictor.predict(saved_again(retina, colours))
-    assert record.triage != "routine"
+@pytest.mark.parametrize(("colours", "quality"), [(12, 90), (16, 92), (32, 90), (64, 90)])
+def test_banding_that_was_saved_again_is_named_once_and_never_cleared(
+    predictor, retina, colours, quality
+):
+    record = predictor.predict(saved_again(retina, colours, quality))
+    assert record.triage != "routine" and "camera's own file" in record.reason
     assert record.reason.count("banded") == 1
 
 
